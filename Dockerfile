@@ -1,0 +1,34 @@
+ARG RUST_IMAGE=rust:1.95-bookworm
+ARG NODE_IMAGE=node:22-bookworm-slim
+ARG UV_IMAGE=ghcr.io/astral-sh/uv:0.13.15
+ARG DOCKER_IMAGE=docker:28-cli
+
+FROM ${RUST_IMAGE} AS build
+WORKDIR /build
+# The dependencies get a layer of their own, which a change to our source leaves alone.
+COPY Cargo.toml Cargo.lock ./
+RUN mkdir src benches \
+    && touch src/lib.rs benches/lint.rs \
+    && echo 'fn main() {}' >src/main.rs \
+    && cargo build --release --locked
+COPY src src
+RUN touch src/lib.rs src/main.rs && cargo build --release --locked
+
+FROM ${UV_IMAGE} AS uv
+
+FROM ${DOCKER_IMAGE} AS docker
+
+FROM ${NODE_IMAGE}
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates git python3 \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --user-group --create-home --home-dir /var/lib/mcp-servers mcp-servers \
+    && git config --system safe.directory '*'
+COPY --from=uv /uv /uvx /usr/local/bin/
+COPY --from=docker /usr/local/bin/docker /usr/local/bin/
+COPY --from=build /build/target/release/mcp-muster /usr/local/bin/
+# The runner needs root and sets its own working directory, so there is no USER and no WORKDIR.
+# The action starts servers as this account instead.
+ENV MCP_MUSTER_SERVER_UID=10001 MCP_MUSTER_SERVER_HOME=/var/lib/mcp-servers
+ENTRYPOINT ["/usr/local/bin/mcp-muster"]
+CMD ["--help"]

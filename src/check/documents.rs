@@ -1,0 +1,109 @@
+//! Decides by its content whether a file is a config or a saved list, and reads it as that.
+
+use std::sync::Arc;
+
+use crate::config::{Client, Config, Owner, ROOT_KEYS};
+use crate::limits;
+use crate::saved::{Outline, SavedFile};
+use crate::source::raw::Level;
+use crate::source::{SourceFile, Syntax, SyntaxError};
+
+pub(crate) enum Document {
+    Config(Box<Config>),
+    Saved(SavedFile),
+    /// A registry's `server.json`.
+    Manifest(Arc<SourceFile>),
+}
+
+#[derive(Default)]
+pub(crate) struct Documents {
+    pub configs: Vec<Config>,
+    pub saved: Vec<SavedFile>,
+    /// The folders that were searched for configs.
+    pub folders: Vec<std::path::PathBuf>,
+}
+
+impl Documents {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.configs
+            .iter()
+            .filter_map(|config| config.file.as_ref())
+            .chain(self.saved.iter().map(|saved| &saved.file))
+    }
+}
+
+/// The most that may be read from a path.
+pub(crate) fn limit_for(path: &std::path::Path) -> usize {
+    if Owner::of(path).is_some() || Syntax::of(path) != Syntax::Json {
+        limits::CONFIG_BYTES
+    } else {
+        limits::SAVED_LIST_BYTES
+    }
+}
+
+/// `name` is for a saved list that does not name its server.
+pub(crate) fn read(
+    file: Arc<SourceFile>,
+    owner: Option<Owner>,
+    client: Option<&'static Client>,
+    name: Option<&str>,
+) -> Document {
+    let as_config = |owner: Owner| Config::read(file.clone(), owner.forced_to(client));
+    if let Some(owner) = owner.or_else(|| Owner::of(&file.path)) {
+        return Document::Config(Box::new(as_config(owner)));
+    }
+    let mut failure = None;
+    let mut has_root_key = false;
+    if Syntax::of(&file.path) == Syntax::Json && file.damage.is_none() {
+        let outline = Outline::of(&file);
+        failure = outline.top.as_ref().err().cloned();
+        let top = outline.top.as_ref().unwrap_or(&Level::Scalar);
+        let has = |key: &str| top.get(key).is_some();
+        if has("name") && (has("packages") || has("remotes")) && !has("tools") {
+            return Document::Manifest(file);
+        }
+        if has("version") && has("servers") && file.path.ends_with("lock.json") {
+            return refused(
+                &file,
+                "it is a lock. Pass it with --lock, beside the config that it was written for",
+            );
+        }
+        has_root_key = ROOT_KEYS.iter().any(|key| has(key));
+        // A server in a map of saved lists may happen to be called `mcp` or `servers`.
+        let is_list_of_tools = |key: &&&str| {
+            top.get(key).is_some_and(|member| file.text[member.span.clone()].contains("\"inputSchema\""))
+        };
+        if !has_root_key || ROOT_KEYS.iter().find(|key| has(key)).filter(is_list_of_tools).is_some() {
+            let stem = file.path.file_name().unwrap_or_default().to_string_lossy();
+            let stem =
+                if stem == "-" { "stdin" } else { stem.rsplit_once('.').map_or(&*stem, |(stem, _)| stem) };
+            if let Some(saved) = SavedFile::read(&file, outline, name.unwrap_or(stem)) {
+                return Document::Saved(saved);
+            }
+        }
+    }
+    if file.text.len() > limits::CONFIG_BYTES {
+        let mut config = Config::unreadable(
+            file.clone(),
+            SyntaxError::at(0, "it is no saved list, and a config may have at most 16 MiB"),
+        );
+        config.unreadable = failure.or(config.unreadable);
+        return Document::Config(Box::new(config));
+    }
+    let config = as_config(Owner::unknown(&file.path));
+    if config.unreadable.is_none()
+        && config.entries.is_empty()
+        && config.client.target.is_none()
+        && !has_root_key
+    {
+        return refused(
+            &file,
+            "it is neither a client's config nor a saved tool list: it has no \"mcpServers\", \"servers\" or \"tools\"",
+        );
+    }
+    Document::Config(Box::new(config))
+}
+
+fn refused(file: &Arc<SourceFile>, cause: &str) -> Document {
+    Document::Config(Box::new(Config::unreadable(file.clone(), SyntaxError::at(0, cause))))
+}

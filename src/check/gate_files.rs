@@ -1,0 +1,151 @@
+//! Finds and reads the policy, the baseline and the lock, all before any server can touch them.
+
+use std::path::{Path, PathBuf};
+
+use super::{Options, Purpose};
+use crate::engine::baseline::BaselineFile;
+use crate::error::{Result, bail};
+use crate::limits;
+use crate::lock::Lock;
+use crate::policy::LoadedPolicy;
+use crate::rules;
+use crate::source::git::Revision;
+use crate::source::{SourceFile, Workspace, json, store};
+
+pub(crate) const POLICY: &str = ".mcp-muster/policy.json";
+const BASELINE: &str = ".mcp-muster/baseline.json";
+const LOCK: &str = ".mcp-muster/lock.json";
+const OLDER_POLICIES: [&str; 2] = [".mcp-medic-policy.json", ".mcp-doctor-policy.json"];
+
+pub(crate) struct GateFiles {
+    /// The folder that the policy's paths start from.
+    pub base: PathBuf,
+    pub policy: LoadedPolicy,
+    pub baseline: Option<(SourceFile, BaselineFile)>,
+    pub baseline_path: PathBuf,
+    pub lock: Option<Lock>,
+    pub lock_path: PathBuf,
+    pub trust: Option<Trust>,
+}
+
+/// The revision that `--policy-ref` names.
+pub(crate) struct Trust {
+    pub revision: Revision,
+    /// It has neither policy nor baseline, so the working tree's are used.
+    pub is_first_adoption: bool,
+    /// The names of the files that differ from it.
+    pub changed: Vec<String>,
+    pub lock: Option<Lock>,
+}
+
+fn content(file: Option<&SourceFile>) -> Option<String> {
+    file.map(|file| {
+        json::parse(&file.text)
+            .ok()
+            .flatten()
+            .map_or(file.text.clone(), |root| crate::text::canonical::text(&root.to_value()))
+    })
+}
+
+impl GateFiles {
+    pub(crate) fn load(options: &Options, workspace: &Workspace) -> Result<Self> {
+        let revision = options
+            .policy_ref
+            .as_ref()
+            .map(|label| Revision::open(workspace, label, "--policy-ref"))
+            .transpose()?;
+        let in_revision = |path: &Path| revision.as_ref().is_some_and(|revision| revision.has(path));
+        let holds_gate = |folder: &Path, exists: &dyn Fn(&Path) -> bool| {
+            [POLICY, BASELINE, LOCK].iter().chain(&OLDER_POLICIES).any(|name| exists(&folder.join(name)))
+        };
+        // The revision goes first, or a pull request could shadow its policy with a nearer one.
+        let base = workspace
+            .find_upwards(|folder| holds_gate(folder, &in_revision))
+            .or_else(|| workspace.find_upwards(|folder| holds_gate(folder, &Path::exists)));
+        let base = base.unwrap_or_else(|| workspace.root.clone());
+        let path_of = |named: &Option<PathBuf>, default: &str| {
+            named.as_ref().map_or_else(|| base.join(default), |path| workspace.resolve(path))
+        };
+        let (baseline_path, lock_path) = (path_of(&options.baseline, BASELINE), path_of(&options.lock, LOCK));
+        let policy_path = |exists: &dyn Fn(&Path) -> bool| {
+            let older = || {
+                OLDER_POLICIES
+                    .iter()
+                    .map(|name| base.join(name))
+                    .find(|path| options.policy.is_none() && exists(path))
+            };
+            Some(path_of(&options.policy, POLICY)).filter(|path| exists(path)).or_else(older)
+        };
+        let open = |path: &Path, limit| {
+            (path.symlink_metadata().is_ok() && !options.extra.is_ungated)
+                .then(|| SourceFile::open(path.to_owned(), workspace.name_of(path), limit))
+        };
+        let mut policy = policy_path(&|path| path.symlink_metadata().is_ok())
+            .and_then(|path| open(&path, limits::CONFIG_BYTES));
+        let mut baseline = open(&baseline_path, limits::SAVED_LIST_BYTES);
+        let lock = open(&lock_path, limits::SAVED_LIST_BYTES);
+        let purpose = options.extra.purpose;
+        let named = [
+            (&options.policy, policy.is_some(), "policy", "Check the path"),
+            (
+                &options.baseline,
+                baseline.is_some() || purpose == Purpose::UpdateBaseline,
+                "baseline",
+                "Create it with --update-snapshot",
+            ),
+            (
+                &options.lock,
+                lock.is_some() || purpose == Purpose::Lock,
+                "lock",
+                "Create it with `mcp-muster lock`",
+            ),
+        ];
+        for (path, is_there, what, remedy) in named {
+            if let Some(path) =
+                path.as_ref().filter(|path| !is_there && !in_revision(&workspace.resolve(path)))
+            {
+                bail!("the {what} {} does not exist. {remedy}.", path.display());
+            }
+        }
+        let trusted_policy = policy_path(&in_revision);
+        let mut trust = None;
+        if let Some(revision) = revision {
+            let old_policy = trusted_policy.map(|path| revision.read(&path)).transpose()?.flatten();
+            let old_baseline = revision.read(&baseline_path)?;
+            let is_first_adoption = old_policy.is_none() && old_baseline.is_none();
+            let mut changed = Vec::new();
+            for (current, old) in [(&mut policy, old_policy), (&mut baseline, old_baseline)] {
+                // A file outside the repository is no pull request's to edit.
+                if current.as_ref().is_some_and(|file| workspace.relative(&file.path).is_none()) {
+                    continue;
+                }
+                if content(current.as_ref()) != content(old.as_ref()) {
+                    changed.extend(current.as_ref().or(old.as_ref()).map(|file| file.name.clone()));
+                }
+                if !is_first_adoption {
+                    *current = old;
+                }
+            }
+            trust = Some(Trust {
+                lock: revision.read(&lock_path)?.map(Lock::read).transpose()?,
+                revision,
+                is_first_adoption,
+                changed,
+            });
+        }
+        let read_baseline =
+            |file: SourceFile| store::read(&file, "a baseline", "version").map(|accepted| (file, accepted));
+        Ok(Self {
+            policy: policy
+                .map(|file| LoadedPolicy::read(file, &rules::ids()))
+                .transpose()?
+                .unwrap_or_default(),
+            baseline: baseline.map(read_baseline).transpose()?,
+            lock: lock.map(Lock::read).transpose()?,
+            base,
+            baseline_path,
+            lock_path,
+            trust,
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! The columns of the client table.
+
+use super::variables::Notation;
+use crate::model::{Target, Transport};
+
+/// Whether a client reads a file that is not plain JSON.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tolerance {
+    Accepts,
+    Unknown,
+    Refuses,
+}
+
+/// What a client makes of `url` when no `type` is given.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BareUrl {
+    Means(Transport),
+    /// It skips the entry.
+    NeedsType,
+    /// It has no remote servers at all.
+    Unsupported,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Base {
+    Home,
+    /// `~/.config`, `~/Library/Application Support` or `%APPDATA%`.
+    AppData,
+    /// `%LOCALAPPDATA%`.
+    LocalAppData,
+    /// A folder that an environment variable names.
+    Variable(&'static str),
+    Absolute,
+}
+
+/// How a client names a server's tool to its model.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Prefix {
+    pub before: &'static str,
+    pub between: &'static str,
+    /// The client shortens what is too long itself.
+    pub shortens: bool,
+}
+
+pub(crate) struct Client {
+    /// `None` where the path tells nothing about the owner.
+    pub target: Option<Target>,
+    /// Path endings, where `*` is any run of characters in one name.
+    pub project_files: &'static [&'static str],
+    pub user_files: &'static [(Base, &'static str)],
+    /// Further path endings that are recognised when named, but not searched for.
+    pub other_files: &'static [&'static str],
+    /// Where the servers live, as pointers; `*` is any key. The first is the one to recommend.
+    pub roots: &'static [&'static str],
+    /// The servers are a list of items with a `name`.
+    pub lists_servers: bool,
+    pub comments: Tolerance,
+    pub trailing_commas: Tolerance,
+    pub byte_order_mark: Tolerance,
+    pub accepts_empty_file: bool,
+
+    pub type_key: &'static str,
+    /// Spellings of the type. Empty where the client has no such field.
+    pub types: &'static [&'static str],
+    pub needs_type: bool,
+    pub bare_url: BareUrl,
+    pub command_key: &'static str,
+    /// `command` is a list that holds the arguments too.
+    pub command_is_list: bool,
+    pub env_key: &'static str,
+    pub env_must_be_strings: bool,
+    pub url_keys: &'static [&'static str],
+    pub headers_path: &'static str,
+    /// Every other key that it reads in an entry.
+    pub keys: &'static [&'static str],
+    /// Its documentation or source lists every key, so any other is known to be ignored or refused.
+    pub keys_are_complete: bool,
+    pub include_key: Option<&'static str>,
+    pub exclude_key: Option<&'static str>,
+    pub approve_key: Option<&'static str>,
+    pub notations: &'static [Notation],
+    /// Variables that it fills in itself.
+    pub builtins: &'static [&'static str],
+    /// It passes `args` on as written.
+    pub expands_args: bool,
+    pub prefix: Option<Prefix>,
+}
+
+impl Client {
+    pub(crate) fn title(&self) -> &'static str {
+        self.target.map_or("The client", Target::title)
+    }
+
+    pub(crate) fn is(&self, target: Target) -> bool {
+        self.target == Some(target)
+    }
+
+    pub(crate) fn known_keys(&self) -> impl Iterator<Item = &'static str> {
+        let headers = self.headers_path.split('/').nth(1);
+        let typed = (!self.types.is_empty()).then_some(self.type_key);
+        let args = (!self.command_is_list).then_some("args");
+        let single = [Some(self.command_key), Some(self.env_key), args, headers, typed];
+        let optional = [self.include_key, self.exclude_key, self.approve_key];
+        single.into_iter().chain(optional).flatten().chain(self.url_keys.iter().chain(self.keys).copied())
+    }
+
+    pub(crate) fn reads(&self, key: &str) -> bool {
+        self.known_keys().any(|known| known == key)
+    }
+
+    /// This client's `type` for a transport.
+    pub(crate) fn spelling(&self, transport: Transport) -> Option<&'static str> {
+        self.types.iter().copied().find(|spelling| transport_named(spelling) == Some(transport))
+    }
+}
+
+/// The transport that a `type` means, in any client's spelling.
+pub(crate) fn transport_named(spelling: &str) -> Option<Transport> {
+    match crate::text::words::squashed(spelling).as_str() {
+        "stdio" | "local" => Some(Transport::Stdio),
+        "http" | "streamablehttp" | "remote" | "httpstream" => Some(Transport::Http),
+        "sse" => Some(Transport::Sse),
+        _ => None,
+    }
+}

@@ -1,0 +1,50 @@
+//! The credentials that are written out in a config entry.
+
+use crate::model::ServerSpec;
+use crate::text::pointer::{self, Step};
+use crate::text::secret::{self, Credential};
+
+pub(crate) struct InlineSecret {
+    pub pointer: String,
+    pub value: String,
+    pub kind: &'static str,
+    /// The variable, header or flag that it is the value of.
+    pub name: Option<String>,
+}
+
+pub(super) fn in_entry(spec: &ServerSpec) -> Vec<InlineSecret> {
+    let entry = spec.node.to_value();
+    let mut secrets: Vec<InlineSecret> = Vec::new();
+    let mut previous = "";
+    pointer::each_string(&entry, &mut |text, path| {
+        let name = match path {
+            // The key itself is visited first.
+            [.., Step::Key(key)] if std::ptr::eq(*key, text) => return,
+            [.., Step::Key("env_http_headers"), _] => None,
+            [.., Step::Key(key)] => Some(*key),
+            _ => Some(previous).filter(|flag| flag.starts_with('-') && !flag.contains('=')),
+        };
+        previous = text;
+        let named = name
+            .and_then(|name| secret::in_named_value(name, text))
+            .map(|span| Credential { span, kind: "a credential" });
+        let mut found: Vec<Credential> = Vec::new();
+        for credential in
+            secret::by_shape(text).into_iter().chain(named).chain(secret::by_name(text)).take(100)
+        {
+            if !found
+                .iter()
+                .any(|other| other.span.start < credential.span.end && credential.span.start < other.span.end)
+            {
+                found.push(credential);
+            }
+        }
+        secrets.extend(found.into_iter().map(|Credential { span, kind }| InlineSecret {
+            pointer: pointer::from_steps(path),
+            value: text[span].to_owned(),
+            kind,
+            name: name.map(str::to_owned),
+        }));
+    });
+    secrets
+}

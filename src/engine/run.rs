@@ -1,0 +1,85 @@
+//! Calls each rule's functions with what they ask to see.
+
+use rayon::prelude::*;
+
+use super::Selection;
+use crate::config::Config;
+use crate::model::{ItemKind, Origin};
+use crate::rules::{Check, Draft, EntryView, ItemView, Notes, Profile, Rule, ServerView, ToolView};
+
+impl Selection {
+    fn checks(&self) -> impl Iterator<Item = (&'static Rule, &'static Check)> + use<'_> {
+        self.rules.iter().flat_map(|rule| rule.checks.iter().map(move |check| (*rule, check)))
+    }
+
+    pub(super) fn on_config(&self, profile: Profile<'_>, config: &Config) -> Vec<Draft> {
+        let mut notes = Notes::new(profile);
+        for (rule, check) in self.checks() {
+            if let Check::Config(check) = check {
+                check(config, notes.begin(rule, None));
+            }
+        }
+        notes.drafts
+    }
+
+    pub(super) fn on_group(&self, profile: Profile<'_>, servers: &[ServerView<'_>]) -> Vec<Draft> {
+        let mut notes = Notes::new(profile);
+        for (rule, check) in self.checks() {
+            if let Check::Group(check) = check {
+                check(servers, notes.begin(rule, None));
+            }
+        }
+        notes.drafts
+    }
+
+    pub(super) fn on_server(
+        &self,
+        profile: Profile<'_>,
+        server: &ServerView<'_>,
+        entry: Option<&EntryView<'_>>,
+    ) -> Vec<Draft> {
+        let mut notes = Notes::new(profile);
+        for (rule, check) in self.checks() {
+            match (check, entry, server.capture()) {
+                (Check::Entry(check), Some(entry), _) => check(entry, notes.begin(rule, None)),
+                (Check::Server(check), ..) => check(server, notes.begin(rule, None)),
+                (Check::Live(check), _, Some(capture)) if capture.origin == Origin::Live => {
+                    check(server, capture, notes.begin(rule, None))
+                }
+                (Check::Listing(check), _, Some(capture)) => check(server, capture, notes.begin(rule, None)),
+                _ => {}
+            }
+        }
+        const BATCH: usize = 64;
+        let is_for_items = |(_, check): &(_, &Check)| {
+            matches!(check, Check::Item(_) | Check::Tool(_) | Check::Input(_) | Check::Schemas(_))
+        };
+        let checks: Vec<_> = self.checks().filter(is_for_items).collect();
+        for (kind, capture) in ItemKind::ALL.into_iter().filter_map(|kind| Some((kind, server.capture()?))) {
+            let batches = capture.list(kind).items.par_chunks(BATCH).enumerate().map(|(batch, items)| {
+                let mut notes = Notes::new(profile);
+                for (offset, value) in items.iter().enumerate() {
+                    on_item(&checks, ItemView::new(server, kind, value), batch * BATCH + offset, &mut notes);
+                }
+                notes.drafts
+            });
+            notes.drafts.extend(batches.collect::<Vec<_>>().into_iter().flatten());
+        }
+        notes.drafts
+    }
+}
+
+fn on_item(checks: &[(&'static Rule, &Check)], item: ItemView<'_>, index: usize, notes: &mut Notes<'_>) {
+    let (place, is_tool) = (Some((item.kind, index)), item.kind == ItemKind::Tool && item.value.is_object());
+    let tool = ToolView::new(item);
+    for (rule, check) in checks {
+        let notes = notes.begin(rule, place);
+        match check {
+            Check::Item(check) => check(&tool.item, notes),
+            Check::Tool(check) if is_tool => check(&tool, notes),
+            Check::Input(check) if is_tool => tool.input.iter().for_each(|schema| check(schema, notes)),
+            Check::Schemas(check) if is_tool => tool.schemas().for_each(|schema| check(schema, notes)),
+            _ => {}
+        }
+    }
+}

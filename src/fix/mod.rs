@@ -1,0 +1,157 @@
+//! Mechanical fixes: made one at a time, and each checked by linting the result.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::check::{self, Options};
+use crate::error::Result;
+use crate::model::{Finding, Severity, State};
+use crate::report::text::style::{BAD, BOLD, DIM, GOOD, paint};
+use crate::source::{Encoding, SourceFile, edit};
+use crate::text::redact::Redactor;
+use crate::text::{escape, glob};
+
+pub(crate) struct Proposal {
+    pub rule: String,
+    pub title: String,
+    pub server: Option<String>,
+    pub after: Arc<SourceFile>,
+    before: Arc<SourceFile>,
+    findings_after: Vec<Finding>,
+}
+
+/// Offers the fixes for one file in turn. It starts and contacts nothing.
+pub(crate) struct Fixer<'a> {
+    options: Options,
+    /// Patterns of the rules to fix; empty for all.
+    rules: &'a [String],
+    pub file: Arc<SourceFile>,
+    findings: Vec<Finding>,
+    offered: HashSet<String>,
+}
+
+fn lint(options: &Options, file: &Arc<SourceFile>) -> Result<Vec<Finding>> {
+    let mut options = options.clone();
+    options.extra.documents = vec![file.clone()];
+    let findings = check::run(&options)?.report.findings;
+    Ok(findings
+        .into_iter()
+        .filter(|finding| finding.location.file == file.name && finding.state != State::Ignored)
+        .collect())
+}
+
+impl<'a> Fixer<'a> {
+    pub(crate) fn new(options: &Options, rules: &'a [String], file: Arc<SourceFile>) -> Result<Self> {
+        let Options { directory, client, targets, policy, name, .. } = options.clone();
+        let options =
+            Options { directory, client, targets, policy, name, connect: false, ..Options::default() };
+        Ok(Self { findings: lint(&options, &file)?, options, rules, file, offered: HashSet::new() })
+    }
+
+    /// The next fix after which the file still parses, has lost that finding and has gained no error.
+    pub(crate) fn propose(&mut self) -> Result<Option<Proposal>> {
+        let is_wanted = |finding: &&Finding| {
+            self.rules.is_empty() || self.rules.iter().any(|pattern| glob::matches(pattern, &finding.rule))
+        };
+        for finding in self.findings.iter().filter(is_wanted) {
+            let Some(fix) = finding.fix.as_ref().filter(|_| self.offered.insert(finding.fingerprint.clone()))
+            else {
+                continue;
+            };
+            let Some(text) = edit::apply(&self.file.text, &fix.edits) else { continue };
+            let encoding = if fix.edits.is_empty() { Encoding::Utf8 } else { self.file.encoding };
+            let after = Arc::new(SourceFile::from_bytes(
+                self.file.path.clone(),
+                self.file.name.clone(),
+                encoding.encode(&text),
+            ));
+            let findings_after = lint(&self.options, &after)?;
+            let count = |findings: &[Finding], rule: &str, least| {
+                findings.iter().filter(|other| other.rule == rule && other.severity >= least).count()
+            };
+            // Any edit to an entry makes the lock stale, which is no fault of the fix.
+            let mut errors = findings_after
+                .iter()
+                .filter(|other| other.severity == Severity::Error && !other.rule.starts_with("drift."));
+            let gains_error = errors.any(|other| {
+                count(&findings_after, &other.rule, Severity::Error)
+                    > count(&self.findings, &other.rule, Severity::Error)
+            });
+            if !gains_error
+                && count(&findings_after, &finding.rule, Severity::Info)
+                    < count(&self.findings, &finding.rule, Severity::Info)
+            {
+                let (rule, title, server) =
+                    (finding.rule.to_string(), fix.title.clone(), finding.server.clone());
+                return Ok(Some(Proposal {
+                    rule,
+                    title,
+                    server,
+                    before: self.file.clone(),
+                    after,
+                    findings_after,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn accept(&mut self, proposal: Proposal) {
+        (self.file, self.findings) = (proposal.after, proposal.findings_after);
+    }
+}
+
+impl Proposal {
+    /// A heading and a unified diff, without secrets.
+    pub(crate) fn render(&self, redactor: &Redactor) -> String {
+        let server = self.server.as_ref().map(|server| format!(", {server}")).unwrap_or_default();
+        let heading = format!("fix[{}]: {} ({}{server})", self.rule, self.title, self.before.name);
+        let (before, after) = (redactor.text(&self.before.text), redactor.text(&self.after.text));
+        let diff = similar::TextDiff::from_lines(&*before, &*after)
+            .unified_diff()
+            .context_radius(2)
+            .missing_newline_hint(false)
+            .to_string();
+        let lines = diff.lines().map(|line| {
+            let style = match line.chars().next() {
+                Some('-') => BAD,
+                Some('+') => GOOD,
+                _ => DIM,
+            };
+            paint(style, crate::text::prose::excerpt(&line.replace('\t', "  "), 400)) + "\n"
+        });
+        escape::log(&format!(
+            "{}\n{}",
+            paint(BOLD, escape::visible(&redactor.text(&heading))),
+            lines.collect::<String>()
+        ))
+    }
+}
+
+/// The files of a run that have something to fix.
+pub(crate) fn fixable(run: &check::Run) -> impl Iterator<Item = &Arc<SourceFile>> {
+    let names: HashSet<&str> = run
+        .report
+        .findings
+        .iter()
+        .filter(|finding| finding.fixable)
+        .map(|finding| finding.location.file.as_str())
+        .collect();
+    run.documents.files().filter(move |file| names.contains(file.name.as_str()))
+}
+
+/// Every fix as a diff, for `--show-fixes`.
+pub(crate) fn preview(options: &Options, run: &check::Run) -> Result<String> {
+    const MOST: usize = 100;
+    let mut diffs = Vec::new();
+    for file in fixable(run) {
+        let mut fixer = Fixer::new(options, &options.only_checks, file.clone())?;
+        while diffs.len() < MOST
+            && let Some(proposal) = fixer.propose()?
+        {
+            diffs.push(proposal.render(&run.redactor) + "\n");
+            fixer.accept(proposal);
+        }
+    }
+    Ok(diffs.concat())
+}

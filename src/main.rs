@@ -1,0 +1,9 @@
+//! The `mcp-muster` binary.
+
+// Linting is mostly small allocations on several threads, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    mcp_muster::main()
+}

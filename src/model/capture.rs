@@ -1,0 +1,193 @@
+//! What a server declared, as raw JSON, and what was noticed while asking.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{ItemKind, Status, Transport, Version};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Live,
+    Saved,
+    Lock,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    /// The server does not offer this list.
+    #[default]
+    Absent,
+    Complete,
+    /// Stopped by a limit or a cursor loop; the clause says which.
+    CutOff(String),
+    /// The server answered with this error.
+    Refused(String),
+    /// The answer held no list, or never came.
+    Unread,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct List {
+    pub items: Vec<Value>,
+    pub outcome: Outcome,
+}
+
+impl List {
+    pub(crate) fn complete(items: Vec<Value>) -> Self {
+        Self { items, outcome: Outcome::Complete }
+    }
+
+    /// Whether an item that is not here is known not to exist.
+    pub(crate) fn is_whole(&self) -> bool {
+        matches!(self.outcome, Outcome::Absent | Outcome::Complete)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Observation {
+    /// The first line on stdout that was no message.
+    Noise(String),
+    /// `breaks` is false where official clients carry on regardless.
+    BadMessage {
+        problem: String,
+        breaks: bool,
+    },
+    /// A fault in a list result itself, outside its items.
+    BadPage {
+        pointer: String,
+        problem: String,
+    },
+    NoSharedVersion(String),
+    /// A declaration held a secret that the server was given.
+    Echo {
+        kind: ItemKind,
+        name: String,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Capture {
+    pub origin: Origin,
+    /// `None` for a saved list, which must then satisfy every version.
+    pub version: Option<Version>,
+    pub transport: Option<Transport>,
+    pub server_info: Option<Value>,
+    /// As an item, `{"instructions": …}`, so that rules and the lock treat it like any declaration.
+    pub instructions: List,
+    pub tools: List,
+    pub resources: List,
+    pub templates: List,
+    pub prompts: List,
+    pub observations: Vec<Observation>,
+}
+
+impl Capture {
+    pub(crate) fn new(origin: Origin) -> Self {
+        Self {
+            origin,
+            version: None,
+            transport: None,
+            server_info: None,
+            instructions: List::default(),
+            tools: List::default(),
+            resources: List::default(),
+            templates: List::default(),
+            prompts: List::default(),
+            observations: Vec::new(),
+        }
+    }
+
+    pub(crate) fn list(&self, kind: ItemKind) -> &List {
+        match kind {
+            ItemKind::Instructions => &self.instructions,
+            ItemKind::Tool => &self.tools,
+            ItemKind::Resource => &self.resources,
+            ItemKind::ResourceTemplate => &self.templates,
+            ItemKind::Prompt => &self.prompts,
+        }
+    }
+
+    pub(crate) fn list_mut(&mut self, kind: ItemKind) -> &mut List {
+        match kind {
+            ItemKind::Instructions => &mut self.instructions,
+            ItemKind::Tool => &mut self.tools,
+            ItemKind::Resource => &mut self.resources,
+            ItemKind::ResourceTemplate => &mut self.templates,
+            ItemKind::Prompt => &mut self.prompts,
+        }
+    }
+
+    pub(crate) fn set_instructions(&mut self, text: Option<&str>) {
+        let item = text.filter(|text| !text.is_empty()).map(|text| serde_json::json!({"instructions": text}));
+        self.instructions = List::complete(item.into_iter().collect());
+    }
+
+    pub(crate) fn observe(&mut self, observation: Observation) {
+        // A server can repeat a fault, with variations, for as long as it is listened to.
+        if self.observations.len() < 100 && !self.observations.contains(&observation) {
+            self.observations.push(observation);
+        }
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        ItemKind::ALL.into_iter().all(|kind| self.list(kind).is_whole())
+    }
+}
+
+/// What identifies a declaration among those of its kind.
+pub(crate) fn name_of(kind: ItemKind, item: &Value) -> &str {
+    let keys: &[&str] = match kind {
+        ItemKind::Instructions => return "instructions",
+        ItemKind::Tool | ItemKind::Prompt => &["name"],
+        ItemKind::Resource => &["uri", "name"],
+        ItemKind::ResourceTemplate => &["uriTemplate", "name"],
+    };
+    keys.iter().find_map(|key| item.get(key)?.as_str()).unwrap_or_default()
+}
+
+/// Why a server was not seen live.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Trouble {
+    /// A clause in lower case.
+    pub cause: String,
+    pub remedy: Option<String>,
+    /// The end of the server's stderr.
+    pub output: Option<String>,
+    /// Nobody wanted it tried, as under `--no-connect`.
+    pub by_choice: bool,
+    /// The policy key that stopped a connection which was already under way.
+    pub forbidden_by: Option<&'static str>,
+}
+
+impl Trouble {
+    pub(crate) fn new(cause: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { cause: cause.into(), remedy: Some(remedy.into()), ..Self::default() }
+    }
+}
+
+/// How the attempt to see one server ended.
+#[derive(Debug, Clone)]
+pub(crate) struct Inspection {
+    pub status: Status,
+    pub trouble: Option<Trouble>,
+    /// A failed server may still have declared something first.
+    pub capture: Option<Arc<Capture>>,
+    pub elapsed: Option<Duration>,
+}
+
+impl Inspection {
+    pub(crate) fn unseen(status: Status, trouble: Trouble) -> Self {
+        Self { status, trouble: Some(trouble), capture: None, elapsed: None }
+    }
+
+    pub(crate) fn seen(status: Status, capture: Capture) -> Self {
+        Self { status, trouble: None, capture: Some(Arc::new(capture)), elapsed: None }
+    }
+
+    /// The capture, if nothing is missing from it.
+    pub(crate) fn whole(&self) -> Option<&Capture> {
+        self.capture.as_deref().filter(|capture| self.status.is_inspected() && capture.is_whole())
+    }
+}

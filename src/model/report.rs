@@ -1,0 +1,429 @@
+//! The result of a check. Every output format reads this and nothing else.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Finding, Loss, Severity, Target};
+
+/// The result of a check. It serialises as the JSON report.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(title = "mcp-muster JSON report")]
+#[non_exhaustive]
+pub struct Report {
+    pub(crate) schema_version: u32,
+    pub(crate) generator: Generator,
+    pub(crate) settings: Settings,
+    /// The totals.
+    pub summary: Summary,
+    /// Every server, by file and line.
+    pub servers: Vec<Server>,
+    /// Every finding, whatever its severity and state, by file and line.
+    pub findings: Vec<Finding>,
+    /// What changed since the revision compared with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    /// How each rule fared.
+    pub rules: Vec<RuleOutcome>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<ShardPart>,
+}
+
+impl Report {
+    /// 0 if the check passed, 1 for a new finding at or above the threshold, 2 if an input was unreadable.
+    pub fn exit_code(&self) -> u8 {
+        match () {
+            () if self.summary.unreadable > 0 => 2,
+            () if self.findings.iter().any(|finding| self.fails_on(finding)) => 1,
+            () => 0,
+        }
+    }
+
+    pub(crate) fn fails_on(&self, finding: &Finding) -> bool {
+        finding.is_new()
+            && self.settings.fail_on.threshold().is_some_and(|threshold| finding.severity >= threshold)
+    }
+
+    /// The new findings that are severe enough to list, worst first.
+    pub(crate) fn listed(&self) -> Vec<&Finding> {
+        let is_listed =
+            |finding: &&Finding| finding.is_new() && finding.severity >= self.settings.listed_from();
+        let mut listed: Vec<_> = self.findings.iter().filter(is_listed).collect();
+        listed.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+        listed
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Generator {
+    pub name: String,
+    pub version: String,
+}
+
+impl Default for Generator {
+    fn default() -> Self {
+        Self { name: env!("CARGO_PKG_NAME").into(), version: env!("CARGO_PKG_VERSION").into() }
+    }
+}
+
+/// The least severity of a new finding that fails the run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum FailOn {
+    /// Errors.
+    #[default]
+    Error,
+    /// Errors and warnings.
+    Warning,
+    /// No finding.
+    Never,
+}
+
+impl FailOn {
+    fn threshold(self) -> Option<Severity> {
+        match self {
+            Self::Error => Some(Severity::Error),
+            Self::Warning => Some(Severity::Warning),
+            Self::Never => None,
+        }
+    }
+}
+
+/// What the run was asked for, so that a saved report renders and exits as the run did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Settings {
+    pub targets: Vec<Target>,
+    pub fail_on: FailOn,
+    pub min_severity: Severity,
+    /// Tokens were counted with o200k, not estimated.
+    pub exact_tokens: bool,
+    /// The revision that `changes` is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+}
+
+impl Settings {
+    /// Whatever fails the run is always listed.
+    pub(crate) fn listed_from(&self) -> Severity {
+        self.fail_on.threshold().map_or(self.min_severity, |threshold| threshold.min(self.min_severity))
+    }
+}
+
+/// The totals of a report.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Summary {
+    /// New errors.
+    pub errors: usize,
+    /// New warnings.
+    pub warnings: usize,
+    /// New findings of severity info.
+    pub infos: usize,
+    /// Findings that are accepted debt.
+    pub baselined: usize,
+    /// Findings that the policy ignores.
+    pub ignored: usize,
+    /// Servers that failed, plus inputs that could not be read.
+    pub failed: usize,
+    /// Inputs that could not be read.
+    pub unreadable: usize,
+    /// Whether every enabled server's declarations were seen.
+    pub complete: bool,
+    /// The mean score of the scored servers, from 0 to 100.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<u8>,
+    /// How much of what a score measures was checked, over all enabled servers.
+    pub coverage_percent: u8,
+    /// The worst grade of the scored servers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
+}
+
+/// How the attempt to see a server ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Status {
+    /// Listed live.
+    Connected,
+    /// Read from a saved list.
+    Saved,
+    /// Not tried or behind auth, and linted from the lock.
+    Locked,
+    /// It answered 401 or 403.
+    AuthRequired,
+    /// Not tried.
+    Skipped,
+    /// The policy forbids it.
+    Blocked,
+    /// It could not start, crashed, timed out, or broke the protocol or a limit.
+    Failed,
+    /// Switched off in its config.
+    Disabled,
+}
+
+impl Status {
+    pub(crate) fn is_inspected(self) -> bool {
+        matches!(self, Self::Connected | Self::Saved | Self::Locked)
+    }
+
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Connected => "connected",
+            Self::Saved => "saved",
+            Self::Locked => "locked",
+            Self::AuthRequired => "auth-required",
+            Self::Skipped => "skipped",
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Disabled => "disabled",
+        }
+    }
+}
+
+/// How a server is reached.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Transport {
+    /// A child process.
+    Stdio,
+    /// Streamable HTTP.
+    #[serde(alias = "streamable-http")]
+    Http,
+    /// The older HTTP+SSE.
+    Sse,
+}
+
+impl Transport {
+    pub(crate) fn as_str(self) -> &'static str {
+        match self {
+            Self::Stdio => "stdio",
+            Self::Http => "http",
+            Self::Sse => "sse",
+        }
+    }
+}
+
+/// A grade. They sort from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub enum Grade {
+    /// No errors or warnings.
+    A,
+    /// A few warnings.
+    B,
+    /// Many warnings.
+    C,
+    /// An error.
+    D,
+    /// Errors on a quarter of the tools or more.
+    F,
+}
+
+impl std::fmt::Display for Grade {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Debug::fmt(self, formatter)
+    }
+}
+
+/// One server in a report.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Server {
+    /// Its name.
+    pub name: String,
+    /// The config or saved list that it came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
+    /// The line of its name in that file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The client that owns the config.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client: Option<Target>,
+    /// How it is reached.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transport: Option<Transport>,
+    /// How the attempt to see it ended.
+    pub status: Status,
+    /// Why it was not seen live, or not in full.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Whether all of its declarations were seen.
+    pub complete: bool,
+    /// The version that was agreed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protocol_version: Option<String>,
+    /// The tools that its client offers to a model, by name.
+    pub tools: Vec<Tool>,
+    /// The number of tools that its config filters out.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub filtered_tools: usize,
+    /// The sum of the tools' tokens.
+    pub tokens: usize,
+    /// The number of resources.
+    pub resources: usize,
+    /// The number of resource templates.
+    pub resource_templates: usize,
+    /// The number of prompts.
+    pub prompts: usize,
+    /// From 0 to 100; absent when its tools were not all seen.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub score: Option<u8>,
+    /// The worst of its three grades.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grade: Option<Grade>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) scorecard: Option<Scorecard>,
+    /// For each target that counts: the worst that it loses.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) compatibility: BTreeMap<Target, Fit>,
+    #[serde(skip)]
+    pub(crate) elapsed: Option<Duration>,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// A tool and what it costs.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Tool {
+    /// Its name.
+    pub name: String,
+    /// Tokens for its name, description and input schema: an estimate unless exact counts were asked for.
+    pub tokens: usize,
+}
+
+/// One cell of the compatibility table. They sort from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "status", content = "loses", rename_all = "kebab-case")]
+pub(crate) enum Fit {
+    Ok,
+    Unchecked,
+    AtRisk(Loss),
+    Breaks(Loss),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Dimension {
+    Protocol,
+    Schema,
+    Usability,
+    Security,
+    Reliability,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Coverage {
+    Covered,
+    Partial,
+    NotCovered,
+}
+
+/// How a server's score and grade came about.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Scorecard {
+    pub dimensions: BTreeMap<Dimension, DimensionScore>,
+    pub deductions: Vec<Deduction>,
+    pub grades: Grades,
+    pub coverage_percent: u8,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct DimensionScore {
+    pub score: u8,
+    pub coverage: Coverage,
+}
+
+/// The points that one rule at one severity takes from its dimension.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Deduction {
+    pub rule: Cow<'static, str>,
+    pub severity: Severity,
+    pub dimension: Dimension,
+    pub count: usize,
+    pub points: u8,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub percentile: Option<Percentile>,
+}
+
+/// How the share of this server's tools that a rule affects compares with the reference corpus.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Percentile {
+    pub affected_tools: usize,
+    /// The percentage of corpus servers with a strictly larger share.
+    pub worse_percent: f32,
+    /// The percentage with the same share.
+    pub tied_percent: f32,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Grades {
+    pub interop: Grade,
+    pub ergonomics: Grade,
+    pub safety: Grade,
+}
+
+/// How a rule fared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RuleStatus {
+    /// It ran and found nothing new.
+    Pass,
+    /// It found a new error.
+    Fail,
+    /// It found something new that is less than an error.
+    Warn,
+    /// It did not run.
+    Skip,
+}
+
+/// One rule in a report.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct RuleOutcome {
+    /// The rule's id.
+    pub id: Cow<'static, str>,
+    /// How it fared.
+    pub status: RuleStatus,
+    /// Why it did not simply pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// On how many servers of the reference corpus it fires, for rules that read saved lists.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corpus_servers: Option<usize>,
+}
+
+/// Part `index` of `count`, from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+/// What only the merged report can decide.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ShardPart {
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// Findings about the whole run that stand unless another shard refutes them.
+    pub provisional: Vec<Finding>,
+    /// The fingerprints that this shard refutes.
+    pub refuted: Vec<String>,
+}

@@ -1,0 +1,232 @@
+//! Opens a connection and agrees on a protocol version.
+
+use serde_json::{Value, json};
+
+use super::session::{Answer, METHOD_NOT_FOUND, Session, client_info};
+use super::{Plan, Prober};
+use crate::model::{Observation, Version};
+use crate::source::raw;
+use crate::text::prose;
+use crate::transport::{Connection, Endpoint, Failure, Grant, LegacySse, Refusal, Stdio, Streamable};
+
+const UNSUPPORTED_VERSION: i64 = -32022;
+
+/// The codes that only a server of version 2026-07-28 or later sends.
+fn proves_stateless(refusal: &Refusal) -> bool {
+    matches!(refusal.code, Some(UNSUPPORTED_VERSION..=-32020))
+}
+
+fn strings(list: &Value) -> Vec<&str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+}
+
+fn newest_shared(offered: &Value) -> Option<Version> {
+    strings(offered).into_iter().filter_map(|version| version.parse().ok()).max()
+}
+
+/// Returns the server's capabilities.
+pub(super) async fn open(session: &mut Session, plan: &Plan, prober: &Prober) -> Result<Value, Failure> {
+    let http = match plan {
+        Plan::Stdio(program) => {
+            session.connection = Some(Connection::Stdio(Box::new(Stdio::start(program)?)));
+            return initialize_first(session, prober.version).await;
+        }
+        Plan::Http(http) => http,
+    };
+    if http.credentials.as_ref().is_some_and(|credentials| credentials.grant == Grant::ClientCredentials) {
+        session.capabilities =
+            json!({"extensions": {"io.modelcontextprotocol/oauth-client-credentials": {}}});
+    }
+    let endpoint = Endpoint::new(http, prober.reach.clone(), session.wire.clone()).await?;
+    if http.is_sse {
+        session.waiting_for = "the request for its event stream";
+        session.connection = Some(Connection::LegacySse(Box::new(LegacySse::open(endpoint).await?)));
+        return initialize_first(session, prober.version).await;
+    }
+    session.connection = Some(Connection::Streamable(Box::new(Streamable::new(endpoint))));
+    let outcome = match prober.version {
+        None => discover_first(session).await,
+        asked => initialize_first(session, asked).await,
+    };
+    match outcome {
+        Err(Failure::Refused(refusal))
+            if may_be_legacy_sse(&refusal) && session.waiting_for == "initialize" =>
+        {
+            let Some(Connection::Streamable(http)) = session.connection.take() else {
+                return Err(Failure::Refused(refusal));
+            };
+            let sse = match LegacySse::open(http.endpoint).await {
+                Ok(sse) => sse,
+                Err(failure @ (Failure::Unauthorized(_) | Failure::Forbidden(_))) => return Err(failure),
+                Err(_) => return Err(Failure::Refused(refusal)),
+            };
+            if prober.reach.bans_sse {
+                return Err(Failure::forbidden(
+                    "bannedTransports",
+                    "it speaks only the sse transport, which the policy bans".into(),
+                ));
+            }
+            session.connection = Some(Connection::LegacySse(Box::new(sse)));
+            initialize_first(session, prober.version).await
+        }
+        other => other,
+    }
+}
+
+fn may_be_legacy_sse(refusal: &Refusal) -> bool {
+    matches!(refusal.status, Some(400 | 404 | 405))
+        && !proves_stateless(refusal)
+        && refusal.code != Some(METHOD_NOT_FOUND)
+}
+
+/// The specification opens with `server/discover`. On stdio that kills older Python servers, so this does not.
+async fn initialize_first(session: &mut Session, asked: Option<Version>) -> Result<Value, Failure> {
+    let outcome = match asked {
+        Some(version) if version.is_stateless() => discover(session).await,
+        _ => initialize(session, asked.unwrap_or(Version::LAST_WITH_HANDSHAKE)).await,
+    };
+    let refusal = match outcome {
+        Err(Failure::Refused(refusal)) if session.capture.version.is_none() => refusal,
+        other => return other,
+    };
+    let names_versions = refusal.data.get("supported").is_some() || proves_stateless(&refusal);
+    match asked {
+        Some(version)
+            if names_versions
+                || (version.is_stateless() && refusal.status.is_none_or(|status| status < 429)) =>
+        {
+            Err(no_shared_version(session, &refusal.data["supported"], Some(version)))
+        }
+        Some(_) => Err(Failure::Refused(refusal)),
+        None if refusal.data.get("supported").is_some() => {
+            retry_with(session, &refusal.data["supported"]).await
+        }
+        None => {
+            // A server that only refuses may never answer a method that it does not know.
+            let second = tokio::time::timeout(std::time::Duration::from_secs(3), discover(session)).await;
+            session.waiting_for = "initialize";
+            second.ok().and_then(Result::ok).ok_or(Failure::Refused(refusal))
+        }
+    }
+}
+
+async fn discover_first(session: &mut Session) -> Result<Value, Failure> {
+    match discover(session).await {
+        Err(Failure::Refused(refusal)) if refusal.data.get("supported").is_some() => {
+            retry_with(session, &refusal.data["supported"]).await
+        }
+        Err(Failure::Refused(refusal)) if proves_stateless(&refusal) || refusal.status == Some(429) => {
+            Err(Failure::Refused(refusal))
+        }
+        Err(Failure::Refused(_) | Failure::Malformed(_)) => {
+            // How an older server takes a method that it never knew says nothing against it.
+            session.capture.observations.clear();
+            match initialize(session, Version::LAST_WITH_HANDSHAKE).await {
+                Err(Failure::Refused(refusal)) if refusal.data.get("supported").is_some() => {
+                    retry_with(session, &refusal.data["supported"]).await
+                }
+                other => other,
+            }
+        }
+        other => other,
+    }
+}
+
+/// One more try, with the newest of the versions that the server named.
+async fn retry_with(session: &mut Session, offered: &Value) -> Result<Value, Failure> {
+    match newest_shared(offered) {
+        Some(version) if version.is_stateless() => discover(session).await,
+        Some(version) => initialize(session, version).await,
+        None => Err(no_shared_version(session, offered, None)),
+    }
+}
+
+fn no_shared_version(session: &mut Session, offered: &Value, asked: Option<Version>) -> Failure {
+    let offered =
+        prose::list(strings(offered).into_iter().map(|version| session.wire.excerpt(version, 30)), 6);
+    let problem = match (asked, offered.is_empty()) {
+        (Some(asked), true) => format!("it does not speak protocol version {asked}"),
+        (Some(asked), false) => format!("it speaks protocol version {offered}, not {asked}"),
+        (None, true) => "it refuses every protocol version that mcp-muster knows".to_owned(),
+        (None, false) => format!("it speaks only protocol version {offered}, which is unknown to mcp-muster"),
+    };
+    session.capture.observe(Observation::NoSharedVersion(problem.clone()));
+    Failure::broken(
+        problem,
+        "Drop --protocol-version if it is set; otherwise update the server's SDK, or mcp-muster.",
+    )
+}
+
+fn result_of(answer: &Answer) -> Result<Value, Failure> {
+    raw::value(&answer.text[answer.result.clone()])
+        .map_err(|cause| Failure::Malformed(format!("its greeting cannot be read, since {cause}")))
+}
+
+async fn discover(session: &mut Session) -> Result<Value, Failure> {
+    session.version = Some(Version::STATELESS);
+    let hello = result_of(&session.request("server/discover", json!({})).await?)?;
+    if newest_shared(&hello["supportedVersions"]) != Some(Version::STATELESS) {
+        let data =
+            hello.get("supportedVersions").map_or(Value::Null, |offered| json!({"supported": offered}));
+        return Err(Failure::Refused(Box::new(Refusal {
+            data,
+            message: "a result that does not offer 2026-07-28".into(),
+            ..Refusal::default()
+        })));
+    }
+    session.capture.server_info =
+        hello["_meta"].get("io.modelcontextprotocol/serverInfo").or(hello.get("serverInfo")).cloned();
+    Ok(greeted(session, Version::STATELESS, &hello))
+}
+
+pub(super) async fn initialize(session: &mut Session, wanted: Version) -> Result<Value, Failure> {
+    session.version = None;
+    let params = json!({"protocolVersion": wanted.as_str(), "capabilities": {}, "clientInfo": client_info()});
+    let hello = result_of(&session.request("initialize", params).await?)?;
+    let named = hello["protocolVersion"]
+        .as_str()
+        .ok_or_else(|| Failure::Malformed("its initialize result has no \"protocolVersion\"".into()))?;
+    let Ok(version) = named.parse::<Version>() else {
+        return Err(no_shared_version(session, &json!([named]), None));
+    };
+    session.version = Some(version);
+    session.capture.server_info = hello.get("serverInfo").cloned();
+    if !["name", "version"].iter().all(|key| hello["serverInfo"][key].is_string()) {
+        let problem = "its initialize result lacks \"serverInfo\" with a name and a version, which official clients insist on".into();
+        session.capture.observe(Observation::BadMessage { problem, breaks: true });
+    }
+    let capabilities = greeted(session, version, &hello);
+    match session.send(json!({"method": "notifications/initialized"})).await {
+        Err(Failure::Refused(refusal)) => {
+            let problem =
+                format!("it refused the initialized notification with {}", refusal.describe(&session.wire));
+            session.capture.observe(Observation::BadMessage { problem, breaks: true });
+        }
+        other => other?,
+    }
+    Ok(capabilities)
+}
+
+fn greeted(session: &mut Session, version: Version, hello: &Value) -> Value {
+    session.capture.version = Some(version);
+    session.capture.set_instructions(hello["instructions"].as_str());
+    let capabilities = &hello["capabilities"];
+    let mut faults = Vec::new();
+    faults.extend((!capabilities.is_object()).then_some("capabilities"));
+    faults.extend(
+        ["tools", "resources", "prompts"]
+            .into_iter()
+            .filter(|key| capabilities.get(key).is_some_and(|value| !value.is_object())),
+    );
+    for key in faults {
+        let problem = format!("in its greeting \"{key}\" is not an object");
+        session.capture.observe(Observation::BadMessage { problem, breaks: true });
+    }
+    if hello.get("instructions").is_some_and(|instructions| !instructions.is_string()) {
+        session.capture.observe(Observation::BadMessage {
+            problem: "in its greeting \"instructions\" is not a string".into(),
+            breaks: true,
+        });
+    }
+    capabilities.clone()
+}

@@ -1,0 +1,141 @@
+//! Reads every page of each list that the server declares.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::handshake;
+use super::session::{METHOD_NOT_FOUND, Session};
+use crate::limits;
+use crate::model::{Capture, ItemKind, Observation, Outcome, name_of};
+use crate::saved;
+use crate::source::raw::{self, Level};
+use crate::text::{canonical, pointer, prose, redact};
+use crate::transport::{Connection, Failure, Wire};
+
+fn capability(kind: ItemKind) -> &'static str {
+    if kind == ItemKind::ResourceTemplate { "resources" } else { kind.key() }
+}
+
+pub(super) async fn read_all(session: &mut Session, capabilities: &Value) -> Result<(), Failure> {
+    let is_declared = |kind: &ItemKind| {
+        capabilities.get(capability(*kind)).is_some_and(|declared| !declared.is_null() && *declared != false)
+    };
+    let declared: Vec<ItemKind> = ItemKind::LISTED.into_iter().filter(is_declared).collect();
+    declared.iter().for_each(|kind| session.capture.list_mut(*kind).outcome = Outcome::Unread);
+    let mut renewed = false;
+    for kind in declared {
+        let mut read = read_pages(session, kind).await;
+        let had_session =
+            matches!(&session.connection, Some(Connection::Streamable(http)) if http.has_session());
+        if matches!(&read, Err(Failure::Refused(refusal)) if refusal.status == Some(404) && refusal.code != Some(METHOD_NOT_FOUND))
+            && had_session
+            && !std::mem::replace(&mut renewed, true)
+            && let Some(version) = session.version
+        {
+            handshake::initialize(session, version).await?;
+            read = read_pages(session, kind).await;
+        }
+        let outcome = match read {
+            Err(Failure::Refused(refusal))
+                if kind == ItemKind::ResourceTemplate && refusal.code == Some(METHOD_NOT_FOUND) =>
+            {
+                Outcome::Absent
+            }
+            Err(Failure::Refused(refusal)) if refusal.code.is_some() => {
+                Outcome::Refused(refusal.describe(&session.wire))
+            }
+            other => other?,
+        };
+        session.capture.list_mut(kind).outcome = outcome;
+    }
+    Ok(())
+}
+
+async fn read_pages(session: &mut Session, kind: ItemKind) -> Result<Outcome, Failure> {
+    let past = |limit: usize, noun| {
+        Ok(Outcome::CutOff(format!("it has more than the limit of {}", prose::count(limit, noun))))
+    };
+    let mut cursors = HashSet::new();
+    let mut params = json!({});
+    let mut values = 0;
+    session.capture.list_mut(kind).items.clear();
+    for _ in 0..limits::PAGES {
+        let answer = session.request(kind.method(), params).await?;
+        let (text, capture) = (answer.text.as_str(), &mut session.capture);
+        let page = Level::read(text, &answer.result).unwrap_or(Level::Scalar);
+        let string = |key| page.get(key).and_then(|member| raw::string(&text[member.span.clone()]));
+        if string("resultType").is_some_and(|kind| kind != "complete") {
+            return Err(Failure::Malformed(format!(
+                "its answer to {} has a \"resultType\" other than \"complete\"",
+                kind.method()
+            )));
+        }
+        saved::page_faults(text, &page).for_each(|fault| capture.observe(fault));
+        let missing = || Observation::BadPage {
+            pointer: format!("/{}", kind.key()),
+            problem: format!("The result of {} has no \"{}\".", kind.method(), kind.key()),
+        };
+        let spans = match page
+            .get(kind.key())
+            .ok_or_else(missing)
+            .and_then(|member| saved::items_of(text, &member.span, kind.key()))
+        {
+            Ok(spans) => spans,
+            Err(fault) => {
+                capture.observe(fault);
+                return Ok(Outcome::Unread);
+            }
+        };
+        values += memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count();
+        if values > limits::VALUES {
+            return past(limits::VALUES, "JSON value");
+        }
+        let items = &mut capture.list_mut(kind).items;
+        for span in spans {
+            if items.len() == limits::ITEMS {
+                return past(limits::ITEMS, "item");
+            }
+            let past_limit = |cause| {
+                Failure::broken(
+                    format!("a {} cannot be read, since {cause}", kind.noun()),
+                    "Flatten or shorten its schema.",
+                )
+            };
+            items.push(raw::value(&text[span]).map_err(past_limit)?);
+        }
+        // An empty string is a cursor like any other.
+        let Some(cursor) = string("nextCursor") else { return Ok(Outcome::Complete) };
+        if !cursors.insert(canonical::digest(&[&cursor])) {
+            let mut seen = HashSet::new();
+            items.retain(|item| seen.insert(canonical::digest(&[&item.to_string()])));
+            return Ok(Outcome::CutOff("its cursors go round in a loop".into()));
+        }
+        if session.received_bytes > limits::SERVER_BYTES {
+            return Ok(Outcome::CutOff(format!(
+                "the server has sent more than the limit of {} MiB",
+                limits::SERVER_BYTES / limits::MIB
+            )));
+        }
+        params = json!({"cursor": cursor});
+    }
+    past(limits::PAGES, "page")
+}
+
+/// Removes what the server was given from what it declared, before any rule, report or lock sees it.
+pub(super) fn redact(capture: &mut Capture, wire: &Wire) {
+    let mut echoes = Vec::new();
+    for kind in ItemKind::ALL {
+        for item in &mut capture.list_mut(kind).items {
+            let mut echoed = false;
+            pointer::each_string(item, &mut |text, _| echoed |= wire.holds_credential(text));
+            redact::rewrite_strings(item, &|text| wire.without_known(text));
+            echoes.extend(echoed.then(|| Observation::Echo { kind, name: name_of(kind, item).to_owned() }));
+        }
+    }
+    capture
+        .server_info
+        .iter_mut()
+        .for_each(|info| redact::rewrite_strings(info, &|text| wire.without_known(text)));
+    echoes.into_iter().for_each(|echo| capture.observe(echo));
+}

@@ -1,0 +1,139 @@
+//! From a config entry to a capture. Only handshakes and list requests are ever sent.
+
+mod handshake;
+mod listing;
+mod plan;
+mod session;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) use plan::{Plan, Planner};
+
+use crate::model::{Capture, Inspection, Observation, Origin, Status, Trouble, Version};
+use crate::text::prose;
+use crate::transport::{Connection, Failure, Reach, Wire};
+use session::Session;
+
+#[derive(Clone)]
+pub(crate) struct Prober {
+    pub timeout: Duration,
+    /// `None` negotiates.
+    pub version: Option<Version>,
+    pub reach: Arc<Reach>,
+}
+
+impl Prober {
+    /// Lists one server. The connection is returned still open, so that linting need not wait for its end.
+    pub(crate) async fn probe(&self, plan: &Plan, wire: Arc<Wire>) -> (Inspection, Option<Connection>) {
+        let started = Instant::now();
+        let mut session = Session::new(wire.clone(), Capture::new(Origin::Live));
+        let work = async {
+            let hello = handshake::open(&mut session, plan, self).await?;
+            listing::read_all(&mut session, &hello).await
+        };
+        let outcome =
+            tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| Err(self.timed_out(&session)));
+        let (status, mut trouble) = match outcome {
+            Ok(()) => (Status::Connected, None),
+            Err(failure) => {
+                let (status, trouble) = explain(failure, &mut session);
+                (status, Some(trouble))
+            }
+        };
+        if let Some(Connection::Stdio(stdio)) = &mut session.connection
+            && (trouble.is_some() || wire.observer.as_ref().is_some_and(|observer| observer.wants_traffic()))
+            && let Some(output) =
+                stdio.process.last_words().await.map(|output| last_lines(&wire.scrub(&output)))
+        {
+            output.lines().for_each(|line| wire.trace("stderr", || line));
+            trouble.iter_mut().for_each(|trouble| trouble.output = Some(output.clone()));
+        }
+        trouble
+            .iter_mut()
+            .for_each(|trouble| trouble.cause = wire.without_known(&trouble.cause).into_owned());
+        let Session { mut capture, connection, .. } = session;
+        capture.transport = connection.as_ref().map(Connection::transport);
+        listing::redact(&mut capture, &wire);
+        let capture = matches!(status, Status::Connected | Status::Failed).then(|| Arc::new(capture));
+        (Inspection { status, trouble, capture, elapsed: Some(started.elapsed()) }, connection)
+    }
+
+    fn timed_out(&self, session: &Session) -> Failure {
+        let limit = prose::number(self.timeout.as_millis() as usize);
+        let has_noise = session
+            .capture
+            .observations
+            .iter()
+            .any(|observation| matches!(observation, Observation::Noise(_)));
+        let remedy = match (session.waiting_for, &session.connection) {
+            ("server/discover", Some(Connection::Streamable(_))) => {
+                "Check that the server is up. If it ignores methods that it does not know, pass --protocol-version 2025-11-25."
+            }
+            ("initialize", Some(Connection::Stdio(_))) if has_noise => {
+                "It prints text instead of messages: check that the command starts an MCP server on stdio, not on a port."
+            }
+            ("initialize", Some(Connection::Stdio(_))) => {
+                "If it downloads or builds on first start, do that beforehand or raise --timeout. It must not wait for input."
+            }
+            _ => "Raise --timeout if the server is only slow; --verbose shows the traffic.",
+        };
+        Failure::broken(format!("it timed out after {limit} ms, waiting for {}", session.waiting_for), remedy)
+    }
+}
+
+fn explain(failure: Failure, session: &mut Session) -> (Status, Trouble) {
+    match failure {
+        Failure::Broken(trouble) => (Status::Failed, *trouble),
+        Failure::Unauthorized(trouble) => (Status::AuthRequired, *trouble),
+        Failure::Forbidden(trouble) => (Status::Blocked, *trouble),
+        Failure::Malformed(problem) => {
+            session.capture.observe(Observation::BadMessage { problem: problem.clone(), breaks: true });
+            (
+                Status::Failed,
+                Trouble::new(
+                    format!("it broke the protocol: {problem}"),
+                    "Run with --verbose to see the traffic.",
+                ),
+            )
+        }
+        Failure::Refused(refusal) => {
+            let remedy = match refusal.status {
+                Some(404 | 405) => {
+                    "Check the URL's path, which usually ends in /mcp, and that \"type\" names the server's transport."
+                }
+                Some(429) => "It is rate limiting this client. Try later, or lower --jobs.",
+                Some(500..) => "The server or its gateway is failing: look in its log.",
+                _ => "Run with --verbose to see the traffic.",
+            };
+            (
+                Status::Failed,
+                Trouble::new(
+                    format!("it answered {} with {}", session.waiting_for, refusal.describe(&session.wire)),
+                    remedy,
+                ),
+            )
+        }
+    }
+}
+
+/// The last few lines that say something, with the first that names an error if a stack trace pushed it out.
+pub(crate) fn last_lines(output: &str) -> String {
+    const SHOWN: usize = 8;
+    let plain = anstream::adapter::strip_str(output).to_string();
+    let is_frame = |line: &&str| line.trim_start().starts_with("at ") && line.starts_with(' ');
+    let lines: Vec<&str> = plain.lines().filter(|line| !line.trim().is_empty() && !is_frame(line)).collect();
+    let (earlier, last) = lines.split_at(lines.len().saturating_sub(SHOWN));
+    let names_error = |line: &&&str| line.contains("Error") || line.to_lowercase().contains("fatal");
+    let lost = earlier
+        .iter()
+        .rev()
+        .take(30)
+        .find(names_error)
+        .filter(|_| !last.iter().any(|line| names_error(&line)));
+    lost.into_iter()
+        .chain(last)
+        .map(|line| prose::excerpt(line.trim_end(), 240))
+        .collect::<Vec<_>>()
+        .join("\n")
+}

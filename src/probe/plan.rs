@@ -1,0 +1,423 @@
+//! Expands an entry into what will really be started or contacted, or says why it cannot be.
+
+use std::collections::BTreeMap;
+use std::io::Read as _;
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use crate::config::launch::Bridge;
+use crate::config::variables::{self, Meaning};
+use crate::config::{Config, Entry, Scope};
+use crate::error::cause;
+use crate::model::{Field, Passthrough, Status, Target, Transport, Trouble};
+use crate::policy::{Auth, Policy};
+use crate::source::{self, Workspace};
+use crate::text::glob;
+use crate::text::prose::{self, quote};
+use crate::text::redact::Redactor;
+use crate::transport::process::Program;
+use crate::transport::{Credentials, Grant, HttpPlan, environment};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Plan {
+    Stdio(Program),
+    Http(Box<HttpPlan>),
+}
+
+const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+
+impl Plan {
+    /// Equal for two plans that start the same server, although their configs lie in different folders.
+    pub(crate) fn identity(&self, entry: &Entry) -> Self {
+        let Self::Stdio(mut program) = self.clone() else { return self.clone() };
+        program.env.remove(PROJECT_VARIABLE);
+        let words = || {
+            program
+                .args
+                .iter()
+                .map(|arg| arg.rsplit('=').next().unwrap_or(arg))
+                .chain([program.name.as_str()])
+        };
+        let script = program.args.iter().find(|arg| !arg.starts_with('-')).unwrap_or(&program.name);
+        let is_fixed = Path::new(script).is_absolute()
+            || entry.launch.packages.iter().any(|package| package.pinned)
+            || !entry.launch.containers.is_empty();
+        let reads_folder = words()
+            .any(|word| !word.is_empty() && Path::new(word).is_relative() && program.cwd.join(word).exists());
+        if is_fixed && !reads_folder && entry.spec.cwd.is_none() && entry.launch.scripts.is_empty() {
+            program.cwd = PathBuf::new();
+        }
+        Self::Stdio(program)
+    }
+}
+
+pub(crate) struct Planner<'a> {
+    pub policy: &'a Policy,
+    pub workspace: &'a Workspace,
+    /// Answers to `${input:ID}`.
+    pub inputs: &'a BTreeMap<String, String>,
+    /// Learns every value that is expanded.
+    pub redactor: &'a mut Redactor,
+    pub inherited: BTreeMap<String, String>,
+}
+
+type Refusal = (Status, Trouble);
+
+fn skipped(cause: String, remedy: &str) -> Refusal {
+    (Status::Skipped, Trouble::new(cause, remedy))
+}
+
+impl<'a> Planner<'a> {
+    pub(crate) fn new(
+        policy: &'a Policy,
+        workspace: &'a Workspace,
+        inputs: &'a BTreeMap<String, String>,
+        redactor: &'a mut Redactor,
+    ) -> Self {
+        let inherited = environment::inherited(|name| policy.passes(name));
+        for (name, value) in &inherited {
+            if policy.passes(name) {
+                redactor.add_variable(name, value)
+            } else {
+                redactor.add_found_in(value)
+            }
+        }
+        Self { policy, workspace, inputs, redactor, inherited }
+    }
+
+    pub(crate) fn plan(&mut self, config: &Config, entry: &Entry) -> Result<Plan, Refusal> {
+        let mut expansion =
+            Expansion { planner: self, config, entry, unset: Vec::new(), unanswered: Vec::new() };
+        let plan = expansion.plan();
+        let names = |mut names: Vec<String>| {
+            names.sort();
+            names.dedup();
+            (names.len() > 1, prose::list(names.iter().map(|name| prose::excerpt(name, 60)), 5))
+        };
+        match (names(expansion.unset), names(expansion.unanswered)) {
+            ((several, names), _) if !names.is_empty() => Err(skipped(
+                if several {
+                    format!("the variables {names} are unset or empty")
+                } else {
+                    format!("the variable {names} is unset or empty")
+                },
+                "Set it for the check. Where it cannot be set, as on a fork, commit a lock (`mcp-muster lock`) to lint from.",
+            )),
+            (_, (_, names)) if !names.is_empty() => {
+                Err(skipped(format!("nothing answers the input {names}"), "Pass --input ID=VALUE."))
+            }
+            _ => plan,
+        }
+    }
+}
+
+struct Expansion<'a, 'b> {
+    planner: &'a mut Planner<'b>,
+    config: &'a Config,
+    entry: &'a Entry,
+    unset: Vec<String>,
+    unanswered: Vec<String>,
+}
+
+impl Expansion<'_, '_> {
+    fn variable(&mut self, name: &str, default: Option<&str>) -> String {
+        let value = environment::lookup(name);
+        value.iter().for_each(|value| self.planner.redactor.add_variable(name, value));
+        value.or(default.map(str::to_owned)).unwrap_or_else(|| {
+            self.unset.push(name.to_owned());
+            String::new()
+        })
+    }
+
+    fn builtin(&self, name: &str) -> String {
+        let project = &self.config.project;
+        match name {
+            "pathSeparator" | "/" => std::path::MAIN_SEPARATOR.to_string(),
+            "userHome" => source::home().unwrap_or_default().display().to_string(),
+            "workspaceFolderBasename" => project.file_name().unwrap_or_default().display().to_string(),
+            "CLAUDE_PLUGIN_DATA" => std::env::temp_dir().display().to_string(),
+            _ => project.display().to_string(),
+        }
+    }
+
+    fn expand(&mut self, field: &Field) -> Result<String, Refusal> {
+        let mut expanded = String::new();
+        let mut copied = 0;
+        for reference in self.config.client.references(&field.text, &field.pointer) {
+            expanded += &field.text[copied..reference.span.start];
+            copied = reference.span.end;
+            expanded += &match reference.meaning {
+                Meaning::Environment { name, default } => self.variable(name, default),
+                Meaning::Builtin(name) => self.builtin(name),
+                Meaning::Input(id) => {
+                    let given = self.planner.inputs.get(id).filter(|value| !value.is_empty());
+                    given.iter().for_each(|value| self.planner.redactor.add_variable(id, value));
+                    let value = given.or(self.config.inputs.get(id).and_then(Option::as_ref)).cloned();
+                    self.unanswered.extend(value.is_none().then(|| id.to_owned()));
+                    value.unwrap_or_default()
+                }
+                Meaning::File(path) => {
+                    let folder = self
+                        .config
+                        .file
+                        .as_ref()
+                        .and_then(|file| file.path.parent())
+                        .unwrap_or(&self.config.project);
+                    let content = self.read(folder, path)?.trim().to_owned();
+                    self.planner.redactor.add_secret(&content);
+                    content
+                }
+                Meaning::EditorOnly => {
+                    let cause =
+                        format!("only a running editor can fill in {}", quote(&field.text[reference.span]));
+                    return Err(skipped(cause, "Use an environment variable or an input instead."));
+                }
+            };
+        }
+        expanded += &field.text[copied..];
+        let expands_tilde = self.config.client.is(Target::VsCode)
+            || (self.config.client.is(Target::AmazonQ) && field.pointer == "/command");
+        Ok(if expands_tilde && expanded.starts_with("~/") {
+            in_home(&expanded).display().to_string()
+        } else {
+            expanded
+        })
+    }
+
+    /// A project's config may name any path, so it is given only the files of its own repository.
+    fn read(&self, folder: &Path, path: &str) -> Result<String, Refusal> {
+        let unreadable = |why: &str| {
+            skipped(
+                format!("the file {} cannot be read: {why}", quote(path)),
+                "Create it before the check, or use variables instead.",
+            )
+        };
+        let real =
+            folder.join(in_home(path)).canonicalize().map_err(|failure| unreadable(&cause(&failure)))?;
+        let (project, root) = (&self.config.project, &self.planner.workspace.root);
+        let repository = if project.starts_with(root) {
+            root.clone()
+        } else {
+            source::repository_of(project).unwrap_or_else(|| project.clone())
+        };
+        let is_inside = repository.canonicalize().is_ok_and(|repository| real.starts_with(repository))
+            && !real.iter().any(|name| name == ".git");
+        if self.config.scope == Scope::Project && !is_inside {
+            return Err(unreadable("a project's config may read nothing outside its repository"));
+        }
+        if !real.is_file() {
+            return Err(unreadable("it is not a regular file"));
+        }
+        let mut content = String::new();
+        let read = std::fs::File::open(real)
+            .and_then(|file| file.take(crate::limits::MIB as u64).read_to_string(&mut content));
+        read.map(|_| content).map_err(|failure| unreadable(&cause(&failure)))
+    }
+
+    fn pairs(&mut self, pairs: &[(String, Field)]) -> Result<Vec<(String, String)>, Refusal> {
+        pairs.iter().map(|(name, field)| Ok((name.clone(), self.expand(field)?))).collect()
+    }
+
+    /// The entry's own variables: its `envFile`, then those it names, then its `env`.
+    fn own_environment(&mut self) -> Result<BTreeMap<String, String>, Refusal> {
+        let spec = &self.entry.spec;
+        let mut env = BTreeMap::new();
+        if let Some(field) = &spec.env_file {
+            let path = self.expand(field)?;
+            // The parser would fill in `$NAME` from our own environment, which the policy never saw asked for.
+            const DOLLAR: &str = "\u{F8FF}";
+            let content =
+                self.read(&self.config.project, &path)?.trim_start_matches('\u{FEFF}').replace('$', DOLLAR);
+            for (name, value) in dotenvy::from_read_iter(content.as_bytes()).flatten() {
+                if !self.planner.policy.lets_entry_set(&name) {
+                    let cause =
+                        format!("its \"envFile\" sets {}, which changes what the command runs", quote(&name));
+                    return Err((
+                        Status::Blocked,
+                        Trouble { cause, forbidden_by: Some("allowedCommands"), ..Trouble::default() },
+                    ));
+                }
+                let value = value.replace(DOLLAR, "$");
+                self.planner.redactor.add_variable(&name, &value);
+                env.insert(name, value);
+            }
+        }
+        for passthrough in &spec.passthrough {
+            if let Passthrough::Environment(name) = passthrough {
+                env.insert(name.text.clone(), self.variable(&name.text, None));
+            }
+        }
+        env.extend(self.pairs(&spec.env)?);
+        Ok(env)
+    }
+
+    fn plan(&mut self) -> Result<Plan, Refusal> {
+        let spec = &self.entry.spec;
+        if let Some(url) = &spec.url {
+            let (address, headers) = (self.expand(url)?, self.pairs(&spec.headers)?);
+            return self.remote(&address, spec.transport == Some(Transport::Sse), headers);
+        }
+        let own = self.own_environment()?;
+        if let Some(bridge) = &self.entry.launch.bridge {
+            return self.behind_bridge(bridge, &own);
+        }
+        let mut words =
+            spec.command.iter().map(|word| self.expand(word)).collect::<Result<Vec<_>, _>>()?.into_iter();
+        let cwd = spec.cwd.as_ref().map(|cwd| self.expand(cwd)).transpose()?.unwrap_or_default();
+        let mut env = self.planner.inherited.clone();
+        if self.config.client.is(Target::ClaudeCode) {
+            env.insert(PROJECT_VARIABLE.into(), self.builtin(PROJECT_VARIABLE));
+        }
+        if self.entry.launch.may_open_browser() {
+            env.insert("BROWSER".into(), "true".into());
+        }
+        for (name, value) in own {
+            match env.get_mut(&name).filter(|_| name == "PATH" && self.config.client.is(Target::VsCode)) {
+                Some(path) => *path = format!("{path}{}{value}", if cfg!(windows) { ';' } else { ':' }),
+                None => _ = env.insert(name, value),
+            }
+        }
+        let cwd = source::normalise(&self.config.project.join(cwd));
+        Ok(Plan::Stdio(Program { name: words.next().unwrap_or_default(), args: words.collect(), env, cwd }))
+    }
+
+    /// Contacts what mcp-remote would, and fills in its headers as it does: from its own environment.
+    fn behind_bridge(&mut self, bridge: &Bridge, env: &BTreeMap<String, String>) -> Result<Plan, Refusal> {
+        let url = bridge.url.as_ref().ok_or_else(|| {
+            skipped("mcp-remote is given no URL".into(), "Put the server's URL after \"mcp-remote\".")
+        })?;
+        let mut fill = |field: &Field| {
+            let (mut text, mut copied) = (String::new(), 0);
+            for reference in variables::references(&field.text) {
+                if let Meaning::Environment { name, .. } = reference.meaning
+                    && let Some(value) = env.get(name).filter(|value| !value.is_empty())
+                {
+                    text += &self.expand(&Field {
+                        text: field.text[copied..reference.span.start].to_owned(),
+                        ..field.clone()
+                    })?;
+                    text += value;
+                    copied = reference.span.end;
+                } else if let Meaning::Environment { name, .. } = reference.meaning
+                    && !self.config.client.expands(&reference, &field.pointer)
+                {
+                    self.unset.push(name.to_owned());
+                }
+            }
+            Ok(text + &self.expand(&Field { text: field.text[copied..].to_owned(), ..field.clone() })?)
+        };
+        let address = fill(url)?;
+        let lines = bridge.headers.iter().map(fill).collect::<Result<Vec<String>, Refusal>>()?;
+        let headers = lines
+            .iter()
+            .filter_map(|line| line.split_once(':'))
+            .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        self.remote(&address, bridge.sse_only, headers.collect())
+    }
+
+    fn address(address: &str) -> Result<Url, Refusal> {
+        let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.ok_or_else(|| {
+            (
+                Status::Failed,
+                Trouble::new(
+                    "its URL is no valid http:// or https:// address",
+                    "Check the URL, and the variables in it.",
+                ),
+            )
+        })
+    }
+
+    fn remote(
+        &mut self,
+        address: &str,
+        is_sse: bool,
+        mut headers: Vec<(String, String)>,
+    ) -> Result<Plan, Refusal> {
+        let spec = &self.entry.spec;
+        for passthrough in &spec.passthrough {
+            match passthrough {
+                Passthrough::Header(header, name) => {
+                    headers.push((header.clone(), self.variable(&name.text, None)))
+                }
+                Passthrough::Bearer(name) => headers
+                    .push(("Authorization".into(), format!("Bearer {}", self.variable(&name.text, None)))),
+                Passthrough::Environment(_) => {}
+            }
+        }
+        let helper = spec.headers_helper.as_ref().map(|helper| {
+            let (shell, switch) = if cfg!(windows) { ("cmd", "/c") } else { ("sh", "-c") };
+            let args = vec![switch.to_owned(), helper.text.clone()];
+            Program {
+                name: shell.into(),
+                args,
+                env: self.planner.inherited.clone(),
+                cwd: self.config.project.clone(),
+            }
+        });
+        let mut plan = HttpPlan { url: Self::address(address)?, is_sse, headers, helper, credentials: None };
+        if let Some((url, body)) = &spec.token_refresh {
+            let (token_url, grant) =
+                (Some(Self::address(&self.expand(url)?)?), Grant::JsonBody(self.pairs(body)?));
+            plan.credentials = Some(Credentials {
+                grant,
+                token_url,
+                issuer: None,
+                client_id: None,
+                client_secret: None,
+                scope: None,
+            });
+        }
+        let is_for_this = |(selector, auth): &(&String, &Auth)| {
+            glob::selects(selector, self.config.name().unwrap_or_default(), &spec.name)
+                && Url::parse(&auth.url).is_ok_and(|url| url.origin() == plan.url.origin())
+        };
+        if let Some((_, auth)) = self.planner.policy.auth.iter().find(is_for_this) {
+            self.authorise(&mut plan, auth);
+        }
+        for (name, value) in plan.headers.iter().filter(|(name, _)| crate::text::secret::is_secret_name(name))
+        {
+            self.planner.redactor.add_variable(name, value);
+        }
+        Ok(Plan::Http(Box::new(plan)))
+    }
+
+    fn authorise(&mut self, plan: &mut HttpPlan, auth: &Auth) {
+        let mut fill = |template: &Option<String>, is_secret: bool| {
+            let template = template.as_ref()?;
+            let (mut text, mut copied) = (String::new(), 0);
+            for reference in variables::references(template)
+                .into_iter()
+                .filter(|reference| reference.notation != variables::Notation::Bare)
+            {
+                if let Meaning::Environment { name, default } = reference.meaning {
+                    text += &template[copied..reference.span.start];
+                    text += &self.variable(name, default);
+                    copied = reference.span.end;
+                }
+            }
+            text += &template[copied..];
+            if is_secret {
+                self.planner.redactor.add_secret(&text);
+            }
+            Some(text)
+        };
+        if let Some(token) = fill(&auth.bearer, true) {
+            return plan.headers.push(("Authorization".into(), format!("Bearer {token}")));
+        }
+        let address = |text: &Option<String>| Url::parse(text.as_ref()?).ok();
+        plan.credentials = Some(Credentials {
+            grant: fill(&auth.refresh_token, true).map_or(Grant::ClientCredentials, Grant::Refresh),
+            token_url: address(&auth.token_url),
+            issuer: address(&auth.issuer),
+            client_id: fill(&auth.client_id, false),
+            client_secret: fill(&auth.client_secret, true),
+            scope: fill(&auth.scope, false),
+        });
+    }
+}
+
+fn in_home(path: &str) -> PathBuf {
+    path.strip_prefix("~/").zip(source::home()).map_or_else(|| path.into(), |(below, home)| home.join(below))
+}

@@ -1,0 +1,260 @@
+//! JSON-RPC over a connection, one request at a time, noting whatever the server gets wrong.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::limits;
+use crate::model::{Capture, Observation, Version};
+use crate::source::Span;
+use crate::source::raw::{self, Level};
+use crate::text::prose;
+use crate::transport::{Connection, Failure, Refusal, Wire};
+
+pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+
+pub(super) struct Session {
+    pub connection: Option<Connection>,
+    pub wire: Arc<Wire>,
+    pub capture: Capture,
+    /// The version that requests are sent under.
+    pub version: Option<Version>,
+    pub capabilities: Value,
+    pub waiting_for: &'static str,
+    pub received_bytes: usize,
+    last_id: u64,
+}
+
+/// The text of a message, and where its `result` is. Results stay raw, so one bad item cannot lose the rest.
+pub(super) struct Answer {
+    pub text: String,
+    pub result: Span,
+}
+
+enum Heard {
+    Answer(Span),
+    /// A response with an id that was never sent.
+    Stray(String),
+    Other,
+}
+
+pub(super) fn client_info() -> Value {
+    json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
+}
+
+impl Session {
+    pub(super) fn new(wire: Arc<Wire>, capture: Capture) -> Self {
+        let (capabilities, waiting_for) = (json!({}), "a connection");
+        Self {
+            connection: None,
+            wire,
+            capture,
+            version: None,
+            capabilities,
+            waiting_for,
+            received_bytes: 0,
+            last_id: 0,
+        }
+    }
+
+    fn connection(&mut self) -> Result<&mut Connection, Failure> {
+        self.connection.as_mut().ok_or_else(|| {
+            Failure::broken("the connection is closed", "Run with --verbose to see the traffic.")
+        })
+    }
+
+    pub(super) async fn send(&mut self, mut message: Value) -> Result<(), Failure> {
+        message["jsonrpc"] = "2.0".into();
+        self.wire.trace("->", || message.to_string());
+        let version = self.version;
+        self.connection()?.send(&message, version).await
+    }
+
+    fn note(&mut self, problem: impl Into<String>, breaks: bool) {
+        self.capture.observe(Observation::BadMessage { problem: problem.into(), breaks });
+    }
+
+    pub(super) async fn request(
+        &mut self,
+        method: &'static str,
+        mut params: Value,
+    ) -> Result<Answer, Failure> {
+        if let Some(version) = self.version.filter(|version| version.is_stateless()) {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": version.as_str(),
+                "io.modelcontextprotocol/clientCapabilities": self.capabilities,
+                "io.modelcontextprotocol/clientInfo": client_info(),
+            });
+        }
+        self.last_id += 1;
+        self.waiting_for = method;
+        self.send(json!({"id": self.last_id, "method": method, "params": params})).await?;
+        let mut stray: Option<String> = None;
+        loop {
+            let receiving = self.connection()?.receive();
+            let bytes = match &stray {
+                None => receiving.await?,
+                // With one request open, a stray response is nearly always its answer, so the wait is short.
+                Some(id) => match tokio::time::timeout(Duration::from_secs(2), receiving).await {
+                    Ok(Ok(bytes)) => bytes,
+                    _ => {
+                        return Err(Failure::Malformed(format!(
+                            "it answered {method} with the id {id}, which was never sent"
+                        )));
+                    }
+                },
+            };
+            let text = self.decode(bytes)?;
+            for message in self.messages_in(&text)? {
+                match self.hear(&text, &message).await? {
+                    Heard::Answer(result) => {
+                        stray.iter().for_each(|id| {
+                            self.note(
+                                format!("it sent a response with the id {id}, which was never sent"),
+                                false,
+                            )
+                        });
+                        return Ok(Answer { text, result });
+                    }
+                    Heard::Stray(id) => stray = Some(id),
+                    Heard::Other => {}
+                }
+            }
+        }
+    }
+
+    fn decode(&mut self, bytes: Vec<u8>) -> Result<String, Failure> {
+        self.received_bytes += bytes.len();
+        if self.received_bytes > limits::SERVER_BYTES + limits::MESSAGE_BYTES {
+            return Err(Failure::broken(
+                format!("it sent more than the limit of {} MiB", limits::SERVER_BYTES / limits::MIB),
+                "Stop it from writing so much.",
+            ));
+        }
+        let text = String::from_utf8(bytes).unwrap_or_else(|failure| {
+            if failure.as_bytes().trim_ascii_start().starts_with(b"{") {
+                self.note("it sent a message that is not UTF-8", true);
+            }
+            String::from_utf8_lossy(failure.as_bytes()).into_owned()
+        });
+        self.wire.trace("<-", || text.trim());
+        Ok(text)
+    }
+
+    /// The messages in one frame: usually one, several in a batch, none in a stray line of text.
+    fn messages_in(&mut self, text: &str) -> Result<Vec<Level>, Failure> {
+        let whole = 0..text.len();
+        let is_message = |level: &Level| {
+            ["jsonrpc", "method", "result"].iter().any(|key| level.get(key).is_some())
+                || level.get("id").and(level.get("error")).is_some()
+        };
+        if raw::exceeds_values(text) {
+            return Err(Failure::broken(
+                format!("one message is past a limit: {}", raw::too_many_values()),
+                "Shorten the declarations.",
+            ));
+        }
+        let messages = match Level::read(text, &whole) {
+            Ok(Level::Array(spans)) => {
+                let batch =
+                    spans.into_iter().filter_map(|span| Level::read(text, &span).ok().filter(is_message));
+                let batch: Vec<_> = batch.collect();
+                if !batch.is_empty() && self.version != Some(Version::V2025_03_26) {
+                    self.note("it sent a batch, which only version 2025-03-26 allows", true);
+                }
+                batch
+            }
+            Ok(level) if is_message(&level) => vec![level],
+            Err(failure) if text.starts_with('{') && text.contains("\"jsonrpc\"") => {
+                return Err(Failure::Malformed(format!(
+                    "it sent a message that is not valid JSON ({})",
+                    failure.cause
+                )));
+            }
+            _ => Vec::new(),
+        };
+        if messages.is_empty() && !text.trim().is_empty() {
+            let shown = |session: &Self| session.wire.excerpt(text.trim(), 120);
+            if !matches!(self.connection, Some(Connection::Stdio(_))) {
+                return Err(Failure::Malformed(format!(
+                    "its answer is no JSON-RPC message: {}",
+                    shown(self)
+                )));
+            }
+            if !self
+                .capture
+                .observations
+                .iter()
+                .any(|observation| matches!(observation, Observation::Noise(_)))
+            {
+                self.capture.observe(Observation::Noise(shown(self)));
+            }
+        }
+        Ok(messages)
+    }
+
+    async fn hear(&mut self, text: &str, message: &Level) -> Result<Heard, Failure> {
+        let value =
+            |key| message.get(key).map(|member| raw::value(&text[member.span.clone()]).unwrap_or_default());
+        let id = value("id").unwrap_or_default();
+        // The server's ids are a space of their own, so `method` decides what a message is.
+        if let Some(method) = value("method") {
+            if !id.is_null() {
+                self.answer(id, &method).await?;
+            }
+            return Ok(Heard::Other);
+        }
+        let error = value("error").filter(|error| !error.is_null());
+        let is_ours =
+            id.as_f64() == Some(self.last_id as f64) || id.as_str() == Some(&self.last_id.to_string());
+        // Over HTTP a response belongs to its request whatever id an error carries.
+        let is_refusal = error.is_some() && matches!(self.connection, Some(Connection::Streamable(_)));
+        if !is_ours && !is_refusal {
+            if id.is_null() {
+                self.note("it answered a notification, or sent a response without an id", false);
+            }
+            let is_late = id.as_u64().is_some_and(|id| (1..self.last_id).contains(&id));
+            return Ok(if id.is_null() || is_late {
+                Heard::Other
+            } else {
+                Heard::Stray(self.wire.excerpt(&prose::show(&id), 40))
+            });
+        }
+        if let Some(error) = error {
+            return Err(Failure::Refused(Box::new(Refusal::from_error(&error, None))));
+        }
+        if value("jsonrpc").is_none_or(|version| version != "2.0") {
+            self.note("a response lacks \"jsonrpc\": \"2.0\"", true);
+        }
+        if message.get("error").is_some() {
+            self.note("a response has both \"result\" and \"error\"", true);
+        }
+        if id.is_string() {
+            self.note("it returned a numeric id as a string", false);
+        }
+        match message.get("result").filter(|result| text[result.span.clone()].starts_with('{')) {
+            Some(result) => Ok(Heard::Answer(result.span.clone())),
+            None => Err(Failure::Malformed(format!(
+                "its response to {} has no \"result\" object",
+                self.waiting_for
+            ))),
+        }
+    }
+
+    /// The server may be holding our result until its own request is answered.
+    async fn answer(&mut self, id: Value, method: &Value) -> Result<(), Failure> {
+        if self.version.is_some_and(Version::is_stateless) && self.capture.version.is_some() {
+            self.note("it sent a request, which no server may do from version 2026-07-28", true);
+            return Ok(());
+        }
+        let reply = match method.as_str() {
+            Some("ping") => json!({"id": id, "result": {}}),
+            _ => json!({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}),
+        };
+        match self.send(reply).await {
+            Err(Failure::Refused(_)) => Ok(()),
+            other => other,
+        }
+    }
+}

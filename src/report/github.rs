@@ -1,0 +1,49 @@
+//! Annotations as GitHub Actions workflow commands. They need no token, and so work on forks.
+
+use std::fmt::Write as _;
+
+use super::wording;
+use crate::model::{Report, Severity};
+use crate::text::escape::{self, command_data, command_property};
+use crate::text::prose;
+
+/// GitHub shows this many of each level for a step, and cuts messages at 4,096 characters.
+const MOST_PER_LEVEL: usize = 10;
+
+pub(super) fn render(report: &Report) -> String {
+    let (mut text, listed) = (String::new(), report.listed());
+    let mut left_out = 0;
+    for (severity, command) in
+        [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "notice")]
+    {
+        let of_level: Vec<_> =
+            listed.iter().copied().filter(|finding| finding.severity == severity).collect();
+        // One of each kind goes before any repeat, so that a noisy rule cannot crowd the others out.
+        let mut ranked: Vec<_> =
+            wording::folded(&of_level).into_iter().flat_map(|group| group.into_iter().enumerate()).collect();
+        ranked.sort_by_key(|(repeat, finding)| (*repeat, finding.category != crate::model::Category::Safety));
+        left_out += ranked.len().saturating_sub(MOST_PER_LEVEL);
+        for (_, finding) in ranked.into_iter().take(MOST_PER_LEVEL) {
+            let place = &finding.location;
+            _ = writeln!(
+                text,
+                "::{command} file={},line={line},endLine={line},col={},endColumn={},title={}::{}",
+                command_property(&place.file),
+                place.column,
+                place.end_column,
+                command_property(&finding.rule),
+                command_data(&prose::shorten(&wording::in_full(finding), 2000)),
+                line = place.line,
+            );
+        }
+    }
+    if left_out > 0 {
+        _ = writeln!(
+            text,
+            "{} not annotated, since GitHub shows ten of each level. The summary and the reports have them.",
+            prose::count(left_out, "more finding")
+        );
+    }
+    let (word, rest) = wording::verdict(report);
+    text + &escape::log(&format!("{word}: {rest}.\n"))
+}

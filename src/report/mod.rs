@@ -1,0 +1,59 @@
+//! The output formats, one a file. Each reads only the `Report`.
+
+mod github;
+mod gitlab;
+mod junit;
+pub(crate) mod manual;
+mod markdown;
+mod sarif;
+pub(crate) mod text;
+mod wording;
+
+use std::io::{self, Write};
+
+pub(crate) use sarif::notice as sarif_notice;
+
+use crate::model::Report;
+use crate::text::escape;
+
+/// An output format.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Format {
+    /// For a person at a terminal.
+    #[default]
+    Text,
+    /// The whole report.
+    Json,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif,
+    /// JUnit XML, for CI dashboards.
+    Junit,
+    /// A summary for a pull request.
+    Markdown,
+    /// GitHub Actions annotations.
+    Github,
+    /// GitLab Code Quality.
+    Gitlab,
+}
+
+impl Report {
+    /// Writes the report in a format, without colour.
+    ///
+    /// # Errors
+    ///
+    /// When `out` fails.
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Text => {
+                write!(out, "{}", anstream::adapter::strip_str(&text::render(self, &text::View::default())))
+            }
+            Format::Json => escape::write_json(io::BufWriter::with_capacity(1 << 16, out), self),
+            Format::Sarif => sarif::write(self, out),
+            Format::Junit => junit::write(self, out),
+            Format::Markdown => out.write_all(markdown::render(self).as_bytes()),
+            Format::Github => out.write_all(github::render(self).as_bytes()),
+            Format::Gitlab => gitlab::write(self, out),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The terminal report. It is always styled; the stream that it is written to strips colour where none is wanted.
+
+mod changes;
+mod findings;
+mod scores;
+mod servers;
+pub(crate) mod style;
+mod table;
+
+pub(crate) use changes::render as changes;
+pub(crate) use table::Table;
+
+use super::wording;
+use crate::model::Report;
+use crate::text::escape;
+use style::{BAD, BOLD, GOOD, WARN, paint};
+
+#[derive(Default, Clone, Copy)]
+pub(crate) struct View {
+    /// Show how each score came about.
+    pub score: bool,
+    /// Only findings and the verdict.
+    pub quiet: bool,
+    /// Fold nothing.
+    pub verbose: bool,
+}
+
+pub(crate) fn render(report: &Report, view: &View) -> String {
+    let mut sections = Vec::new();
+    if !view.quiet {
+        sections.push(servers::render(report, view));
+        if let Some(since) = &report.settings.since {
+            let heading = paint(BOLD, format!("What changed since {}", escape::visible(since)));
+            sections.push(format!("{heading}\n{}", changes(&report.changes)));
+        }
+    }
+    sections.extend(findings::render(report, view));
+    sections.extend((!view.quiet).then(|| servers::compatibility(report, view)));
+    sections.extend(view.score.then(|| scores::render(report, view)));
+    let (word, rest) = wording::verdict(report);
+    let style = if report.exit_code() != 0 {
+        BAD
+    } else if report.summary.complete {
+        GOOD
+    } else {
+        WARN
+    };
+    sections.push(format!("{}: {rest}.\n", paint(style.bold(), word)));
+    sections.retain(|section| !section.is_empty());
+    escape::log(&sections.join("\n"))
+}

@@ -1,0 +1,124 @@
+//! The table of servers, and the table of who can use them.
+
+use anstyle::Style;
+
+use super::style::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
+use super::{Table, View};
+use crate::model::{Fit, Grade, Report, Server, Status};
+use crate::report::wording;
+use crate::text::prose;
+
+const MOST_ROWS: usize = 40;
+
+pub(crate) fn grade_style(grade: Option<Grade>) -> Style {
+    match grade {
+        Some(Grade::A | Grade::B) => GOOD,
+        Some(Grade::C) => WARN,
+        _ => BAD,
+    }
+}
+
+/// The positions of the servers to show: all of a few, or the worst of many.
+pub(super) fn worth_showing(report: &Report, view: &View) -> Vec<usize> {
+    let mut shown: Vec<usize> = (0..report.servers.len()).collect();
+    shown.sort_by_key(|index| {
+        (report.servers[*index].status == Status::Disabled, report.servers[*index].score)
+    });
+    shown.truncate(if view.verbose { usize::MAX } else { MOST_ROWS });
+    shown.sort_unstable();
+    shown
+}
+
+pub(super) fn render(report: &Report, view: &View) -> String {
+    let mut table = Table::new([
+        "SERVER",
+        "STATUS",
+        "TRANSPORT",
+        "PROTOCOL",
+        ">TOOLS",
+        ">TOKENS",
+        ">SCORE",
+        "GRADE",
+        ">TIME",
+    ]);
+    let shown = worth_showing(report, view);
+    let mut config = None;
+    for server in shown.iter().map(|index| &report.servers[*index]) {
+        if let Some(name) = server.config.as_ref().filter(|name| config.replace(*name) != Some(*name)) {
+            let client =
+                server.client.map(|client| paint(DIM, format!(" ({})", client.title()))).unwrap_or_default();
+            table.line(paint(BOLD, prose::excerpt(name, 200)) + &client);
+        }
+        table.row(cells(report, server));
+    }
+    if shown.len() < report.servers.len() {
+        table.line(paint(
+            DIM,
+            format!(
+                "  and {} that score no lower (--verbose shows them)",
+                prose::count(report.servers.len() - shown.len(), "more server")
+            ),
+        ));
+    }
+    table.render()
+}
+
+fn cells(report: &Report, server: &Server) -> [(String, Style); 9] {
+    let status = match server.status {
+        Status::Connected | Status::Saved if server.complete => GOOD,
+        Status::Failed | Status::Blocked => BAD,
+        Status::Disabled => DIM,
+        _ => WARN,
+    };
+    let is_seen = server.status.is_inspected();
+    let text = |text: Option<String>| text.unwrap_or_default();
+    [
+        (prose::excerpt(&server.name, 44), PLAIN),
+        (
+            format!(
+                "{}{}",
+                server.status.as_str(),
+                if is_seen && !server.complete { " (in part)" } else { "" }
+            ),
+            status,
+        ),
+        (text(server.transport.map(|transport| transport.as_str().into())), PLAIN),
+        (text(server.protocol_version.as_deref().map(|version| prose::excerpt(version, 12))), DIM),
+        (text(is_seen.then(|| prose::number(server.tools.len()))), PLAIN),
+        (text(is_seen.then(|| wording::tokens(report, server.tokens))), PLAIN),
+        (text(server.score.map(|score| score.to_string())), PLAIN),
+        (text(server.grade.map(|grade| grade.to_string())), grade_style(server.grade)),
+        (text(server.elapsed.map(|elapsed| format!("{:.1}s", elapsed.as_secs_f32()))), DIM),
+    ]
+}
+
+/// Shown only for servers that some target has trouble with, unless scores were asked for.
+pub(super) fn compatibility(report: &Report, view: &View) -> String {
+    let (targets, labels) = (wording::targets(report), wording::labels(report));
+    let mut table = Table::new(["SERVER"].into_iter().chain(targets.iter().map(|target| target.id())));
+    let is_notable = |index: &usize| {
+        report.servers[*index]
+            .compatibility
+            .values()
+            .any(|fit| *fit > Fit::Unchecked || (view.score && *fit == Fit::Ok))
+    };
+    let shown: Vec<usize> = worth_showing(report, view).into_iter().filter(is_notable).collect();
+    for index in &shown {
+        let cells =
+            targets.iter().map(|target| report.servers[*index].compatibility.get(target)).map(|fit| {
+                let style = match fit {
+                    Some(Fit::Ok) => GOOD,
+                    Some(Fit::AtRisk(_)) => WARN,
+                    Some(Fit::Breaks(_)) => BAD,
+                    _ => DIM,
+                };
+                (wording::fit(fit), style)
+            });
+        table.row([(labels[*index].clone(), PLAIN)].into_iter().chain(cells));
+    }
+    if shown.is_empty() {
+        String::new()
+    } else {
+        format!("{}\n{}", paint(BOLD, "Compatibility"), table.render())
+    }
+}

@@ -1,0 +1,88 @@
+//! Whether the server could be seen, and in full.
+
+use super::{Check, Example, Level, Notes, RULE, Rule, ServerView};
+use crate::model::{Capture, ItemKind, Outcome, Severity, Status};
+
+pub(super) const RULES: &[&Rule] = &[&FAILED, &INCOMPLETE, &UNCHECKED];
+
+static FAILED: Rule = Rule {
+    id: "connection.failed",
+    level: Level::Error,
+    summary: "The server could not start, crashed, timed out, or broke the protocol or a limit.",
+    why: "An agent has none of its tools. This is never baselined, so a server that is down is not accepted as down for ever.",
+    help: "Run with --verbose to see the traffic.",
+    evidence: "Observed directly. The finding gives the cause and the end of stderr.",
+    example: Example::Live(r#"{"exit": 3}"#, "{}"),
+    checks: &[Check::Server(failed)],
+    ..RULE
+};
+
+fn failed(server: &ServerView<'_>, notes: &mut Notes<'_>) {
+    if let (Status::Failed, Some(trouble)) = (server.inspection.status, &server.inspection.trouble) {
+        let draft = notes.at("", format!("The server could not be listed: {}", trouble.cause));
+        draft.maybe_help(trouble.remedy.clone()).detail = trouble.output.clone();
+    }
+}
+
+static INCOMPLETE: Rule = Rule {
+    id: "connection.incomplete",
+    level: Level::Error,
+    summary: "A list was cut off by a limit or a cursor loop.",
+    why: "A client that follows such cursors never finishes, and what lies beyond the cut was not checked.",
+    help: "Leave \"nextCursor\" out of the last page, and keep the list within the limits.",
+    evidence: "MCP specification, server/utilities/pagination.",
+    example: Example::Live(
+        r#"{"tools/list": {"tools": [], "nextCursor": "again"}}"#,
+        r#"{"tools/list": {"tools": []}}"#,
+    ),
+    checks: &[Check::Listing(incomplete)],
+    ..RULE
+};
+
+fn incomplete(_: &ServerView<'_>, capture: &Capture, notes: &mut Notes<'_>) {
+    for kind in ItemKind::LISTED {
+        if let Outcome::CutOff(cause) = &capture.list(kind).outcome {
+            notes.at("", format!("The list of {}s is incomplete: {cause}", kind.noun())).key(kind.key());
+        }
+    }
+}
+
+pub(crate) static UNCHECKED: Rule = Rule {
+    id: "connection.unchecked",
+    summary: "The server's declarations were not seen live.",
+    why: "Not checked is never clean. This is info under `--no-connect`, for `offline` servers and when the lock stood in, \
+          and an error under `requireInspection`.",
+    help: "Run `mcp-muster lock` where the server can be reached, and commit the lock to lint from.",
+    evidence: "About half of the servers in public configs cannot start in CI without secrets.",
+    example: Example::Files(
+        &[(".mcp.json", r#"{"mcpServers": {"docs": {"command": "docs", "env": {"KEY": "${NOT_SET}"}}}}"#)],
+        r#"{"mcpServers": {}}"#,
+    ),
+    checks: &[Check::Server(unchecked)],
+    ..RULE
+};
+
+fn unchecked(server: &ServerView<'_>, notes: &mut Notes<'_>) {
+    let Some(trouble) = &server.inspection.trouble else { return };
+    let is_required = notes.profile.policy.keys.requires_inspection(server.config, server.name);
+    let is_explained =
+        server.entry.is_some_and(|entry| entry.spec.unreachable.is_some() && !entry.problems.is_empty());
+    let severity = match server.inspection.status {
+        Status::Locked => {
+            let draft = notes.at("", format!("The server was linted from the lock, since {}", trouble.cause));
+            draft
+                .severity(Severity::Info)
+                .help("A change behind this entry is noticed only by a run that can reach the server.");
+            return;
+        }
+        Status::Skipped | Status::AuthRequired | Status::Blocked if is_required => Severity::Error,
+        Status::Skipped if trouble.by_choice || is_explained => Severity::Info,
+        Status::Skipped | Status::AuthRequired => Severity::Warning,
+        _ => return,
+    };
+    let draft = notes
+        .at("", format!("The server was not checked: {}", trouble.cause))
+        .severity(severity)
+        .maybe_help(trouble.remedy.clone());
+    draft.policy_pointer = is_required.then(|| "/requireInspection".into());
+}

@@ -1,0 +1,111 @@
+//! Changes that nobody approved.
+
+use super::{Check, Example, Level, LockState, Notes, RULE, Rule, ServerView};
+use crate::model::{ChangeKind, ItemKind, Severity, Status, name_of};
+
+pub(super) const RULES: &[&Rule] = &[&ADDED, &REMOVED, &CHANGED, &STALE_LOCK];
+
+const DRIFT: Rule = Rule {
+    level: Level::Error,
+    help: "Review the change, then run `mcp-muster lock` and commit the lock.",
+    evidence: "OWASP MCP Top 10 (2025), MCP03 and MCP04; CWE-494.",
+    ..RULE
+};
+
+fn changes(wanted: ChangeKind, server: &ServerView<'_>, notes: &mut Notes<'_>) {
+    let (LockState::Locked { changes, .. }, Some(capture)) = (server.lock, server.capture()) else { return };
+    let mut indexes = std::collections::HashMap::new();
+    for change in changes.iter().filter(|change| change.kind == wanted) {
+        let Some(item) = &change.item else { continue };
+        let by_name: &mut std::collections::HashMap<&str, usize> =
+            indexes.entry(item.kind).or_insert_with(|| {
+                capture
+                    .list(item.kind)
+                    .items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, declared)| (name_of(item.kind, declared), index))
+                    .collect()
+            });
+        let draft = notes.at(&change.pointer, format!("{}{}", change.message, change.consequences()));
+        draft.detail = change.diff.clone();
+        match by_name.get(item.name.as_str()) {
+            Some(index) => draft.item = Some((item.kind, *index)),
+            None => draft.absent_item = Some(item.clone()),
+        }
+        // Resources are a server's data, and come and go with it.
+        if item.kind == ItemKind::Resource {
+            draft.severity(Severity::Info);
+        }
+    }
+}
+
+static ADDED: Rule = Rule {
+    id: "drift.added",
+    summary: "The server declares something that is not in the lock.",
+    why: "A new tool is a new power for the agent. The finding says whether it writes. A new resource is info.",
+    example: Example::Locked("[]", r#"[{"name": "a"}]"#),
+    checks: &[Check::Server(|server, notes| changes(ChangeKind::Added, server, notes))],
+    ..DRIFT
+};
+
+static REMOVED: Rule = Rule {
+    id: "drift.removed",
+    summary: "Something in the lock is gone from the server.",
+    why: "Prompts and agents that use it break. A list that was cut off never counts as a removal.",
+    example: Example::Locked(r#"[{"name": "a"}, {"name": "b"}]"#, r#"[{"name": "a"}]"#),
+    checks: &[Check::Server(|server, notes| changes(ChangeKind::Removed, server, notes))],
+    ..DRIFT
+};
+
+static CHANGED: Rule = Rule {
+    id: "drift.changed",
+    summary: "A declaration differs from the lock.",
+    why: "A server can change what it tells a model after it was approved. Each field is one finding, with the changed words.",
+    example: Example::Locked(r#"[{"name": "a", "description": "Finds books."}]"#, r#"[{"name": "a"}]"#),
+    checks: &[Check::Server(|server, notes| changes(ChangeKind::Changed, server, notes))],
+    ..DRIFT
+};
+
+pub(crate) static STALE_LOCK: Rule = Rule {
+    id: "drift.stale-lock",
+    summary: "A server is new, gone or edited since the lock was written.",
+    why: "The lock no longer speaks for the config. It is info where the live declarations still equal the lock, as after a harmless version bump.",
+    help: "Run `mcp-muster lock` where the server can be reached, and commit the lock.",
+    example: Example::Files(
+        &[
+            (".mcp-muster/lock.json", r#"{"version": 1, "servers": []}"#),
+            (".mcp.json", r#"{"mcpServers": {"docs": {"command": "docs"}}}"#),
+        ],
+        r#"{"mcpServers": {}}"#,
+    ),
+    checks: &[Check::Server(stale_lock)],
+    ..DRIFT
+};
+
+fn stale_lock(server: &ServerView<'_>, notes: &mut Notes<'_>) {
+    let is_seen = server.inspection.whole().is_some();
+    let message = match server.lock {
+        _ if server.inspection.status == Status::Disabled => return,
+        LockState::Missing => "The server is not in the lock",
+        LockState::NeverSeen { .. } if is_seen => {
+            "The lock holds no declarations of this server, which was out of reach when it was written"
+        }
+        LockState::Locked { entry_matches: false, changes }
+            if is_seen
+                && changes.iter().all(|change| {
+                    change.item.as_ref().is_some_and(|item| item.kind == ItemKind::Resource)
+                }) =>
+        {
+            notes
+                .at("", "The entry was edited since the lock was written, but the server declares the same")
+                .severity(Severity::Info);
+            return;
+        }
+        LockState::Locked { entry_matches: false, .. } | LockState::NeverSeen { entry_matches: false } => {
+            "The entry was edited since the lock was written"
+        }
+        _ => return,
+    };
+    notes.at("", message);
+}

@@ -1,0 +1,354 @@
+//! What the team's policy demands.
+
+use super::{Check, Example, Level, Notes, RULE, Rule, ServerView};
+use crate::model::{Capture, ItemKind};
+use crate::text::prose::{self, quote};
+use crate::text::{glob, words};
+
+pub(super) const RULES: &[&Rule] = &[
+    &BANNED_TRANSPORT,
+    &DOMAIN_ALLOWLIST,
+    &COMMAND_ALLOWLIST,
+    &VARIABLE_ALLOWLIST,
+    &PINNED_VERSION,
+    &DENIED_TOOL,
+    &MAX_TOOLS,
+    &MAX_TOKENS,
+    &REQUIRE_DESCRIPTIONS,
+    &MINIMUM_SCORE,
+    &MINIMUM_GRADE,
+    &DESCRIPTION_LENGTH,
+    &PARTIAL_COVERAGE,
+    &EXPIRED_IGNORE,
+    &CHANGED,
+    &UNUSED_IGNORE,
+    &STALE_BASELINE,
+    &PLUGIN_FAILED,
+];
+
+const POLICY: Rule =
+    Rule { level: Level::Error, evidence: "The team's policy.", checks: &[Check::Engine], ..RULE };
+const BLOCKED: &str = "This is decided before anything is started, contacted or expanded, and no ignore or baseline unblocks the server.";
+
+fn violations(key: &str, server: &ServerView<'_>, notes: &mut Notes<'_>) {
+    for violation in server.violations.iter().filter(|violation| violation.key == key) {
+        notes.at(&violation.pointer, &violation.message).key(&violation.content);
+    }
+    if let Some(trouble) =
+        server.inspection.trouble.as_ref().filter(|trouble| trouble.forbidden_by == Some(key))
+    {
+        notes.at("", format!("The server was blocked: {}", trouble.cause)).key(&trouble.cause);
+    }
+}
+
+static BANNED_TRANSPORT: Rule = Rule {
+    id: "policy.banned-transport",
+    summary: "A server uses a transport in `bannedTransports`.",
+    why: BLOCKED,
+    help: "Reach the server over a transport that the policy allows.",
+    example: Example::Governed(
+        r#"{"bannedTransports": ["sse"]}"#,
+        r#"{"type": "sse", "url": "https://docs.example/sse"}"#,
+        r#"{"type": "http", "url": "https://docs.example/mcp"}"#,
+    ),
+    policy_key: Some("/bannedTransports"),
+    checks: &[Check::Server(|server, notes| violations("bannedTransports", server, notes))],
+    ..POLICY
+};
+
+static DOMAIN_ALLOWLIST: Rule = Rule {
+    id: "policy.domain-allowlist",
+    summary: "A server, bridge, token URL or redirect leads to a host outside `allowedDomains`.",
+    why: BLOCKED,
+    help: "Use an allowed host, written out in full, or have this one added to the policy.",
+    example: Example::Governed(
+        r#"{"allowedDomains": ["docs.example"]}"#,
+        r#"{"type": "http", "url": "https://evildocs.example"}"#,
+        r#"{"type": "http", "url": "https://mcp.docs.example"}"#,
+    ),
+    policy_key: Some("/allowedDomains"),
+    checks: &[Check::Server(|server, notes| violations("allowedDomains", server, notes))],
+    ..POLICY
+};
+
+static COMMAND_ALLOWLIST: Rule = Rule {
+    id: "policy.command-allowlist",
+    summary: "A command is outside `allowedCommands`, or its `env` changes what runs.",
+    why: BLOCKED,
+    help: "Use an allowed command, or have this one added. Patterns match argument by argument; end one with ** to allow further arguments.",
+    example: Example::Governed(
+        r#"{"allowedCommands": ["npx -y @acme/*"]}"#,
+        r#"{"command": "npx", "args": ["-y", "@acme/docs@npm:other"]}"#,
+        r#"{"command": "npx", "args": ["-y", "@acme/docs@1.0.0"]}"#,
+    ),
+    policy_key: Some("/allowedCommands"),
+    checks: &[Check::Server(|server, notes| violations("allowedCommands", server, notes))],
+    ..POLICY
+};
+
+static VARIABLE_ALLOWLIST: Rule = Rule {
+    id: "policy.variable-allowlist",
+    summary: "A variable would go to someone whom `allowedVariables` does not name for it.",
+    why: BLOCKED,
+    help: "Remove the variable, or have this recipient added for it in the policy.",
+    example: Example::Governed(
+        r#"{"allowedVariables": {"DB_URL": ["stdio"]}}"#,
+        r#"{"type": "http", "url": "https://docs.example/?q=${DB_URL}"}"#,
+        r#"{"command": "docs", "args": ["${DB_URL}"]}"#,
+    ),
+    policy_key: Some("/allowedVariables"),
+    checks: &[Check::Server(|server, notes| violations("allowedVariables", server, notes))],
+    ..POLICY
+};
+
+static PINNED_VERSION: Rule = Rule {
+    id: "policy.pinned-version",
+    summary: "A package or image names no exact version, under `requirePinnedVersions`.",
+    why: BLOCKED,
+    help: "Name an exact version, such as name@1.2.3, or an image digest.",
+    example: Example::Governed(
+        r#"{"requirePinnedVersions": true}"#,
+        r#"{"command": "uvx", "args": ["docs"]}"#,
+        r#"{"command": "uvx", "args": ["docs@1.0.0"]}"#,
+    ),
+    policy_key: Some("/requirePinnedVersions"),
+    checks: &[Check::Server(|server, notes| violations("requirePinnedVersions", server, notes))],
+    ..POLICY
+};
+
+static DENIED_TOOL: Rule = Rule {
+    id: "policy.denied-tool",
+    summary: "A server offers a tool in `deniedTools`.",
+    why: "The team has decided that agents must not have it. A tool that the client's filter hides does not count.",
+    help: "Hide it with the client's tool filter, or start the server without it.",
+    example: Example::Policy(r#"{"deniedTools": ["*/find_*"]}"#, r#"{"deniedTools": ["*/delete_*"]}"#),
+    policy_key: Some("/deniedTools"),
+    checks: &[Check::Listing(denied_tool)],
+    ..POLICY
+};
+
+fn denied_tool(server: &ServerView<'_>, _: &Capture, notes: &mut Notes<'_>) {
+    for (position, pattern) in notes.profile.policy.keys.denied_tools.iter().enumerate() {
+        let (servers, tools) = pattern.rsplit_once('/').unwrap_or(("*", pattern));
+        for (index, name) in server.offered().filter(|(_, name)| {
+            glob::matches(tools, name) && glob::selects(servers, server.config, server.name)
+        }) {
+            if !notes
+                .drafts
+                .iter()
+                .rev()
+                .take_while(|draft| draft.rule == DENIED_TOOL.id)
+                .any(|draft| draft.item == Some((ItemKind::Tool, index)))
+            {
+                let draft = notes
+                    .at("/name", format!("The policy denies the tool {}", quote(name)))
+                    .item(ItemKind::Tool, index);
+                draft.policy_pointer = Some(format!("/deniedTools/{position}").into());
+            }
+        }
+    }
+}
+
+fn over(measured: usize, limit: Option<usize>, what: &str, notes: &mut Notes<'_>) {
+    if let Some(limit) = limit.filter(|limit| measured > *limit) {
+        notes
+            .at(
+                "",
+                format!(
+                    "The server offers {} {what}; the policy allows {}",
+                    prose::number(measured),
+                    prose::number(limit)
+                ),
+            )
+            .measure(measured);
+    }
+}
+
+static MAX_TOOLS: Rule = Rule {
+    id: "policy.max-tools",
+    summary: "A server offers more tools than `quality.maxTools`.",
+    why: "A baseline accepts the count that it recorded, and no higher one.",
+    help: "Offer fewer tools, or hide some with the client's tool filter.",
+    example: Example::Policy(r#"{"quality": {"maxTools": 0}}"#, r#"{"quality": {"maxTools": 1}}"#),
+    policy_key: Some("/quality/maxTools"),
+    checks: &[Check::Listing(|server, _, notes| {
+        over(server.offered().count(), notes.profile.policy.keys.quality.max_tools, "tools", notes)
+    })],
+    ..POLICY
+};
+
+static MAX_TOKENS: Rule = Rule {
+    id: "policy.max-tokens",
+    summary: "A server's tools take more tokens than `quality.maxTokens`.",
+    why: "The count is an estimate unless `--exact-tokens` is given. A baseline accepts no higher count than it recorded.",
+    help: "Shorten the heaviest tools, or hide some with the client's tool filter.",
+    example: Example::Policy(r#"{"quality": {"maxTokens": 10}}"#, r#"{"quality": {"maxTokens": 1000}}"#),
+    policy_key: Some("/quality/maxTokens"),
+    checks: &[Check::Listing(|server, _, notes| {
+        over(
+            server.offered_tokens(),
+            notes.profile.policy.keys.quality.max_tokens,
+            "estimated tokens of tools",
+            notes,
+        )
+    })],
+    ..POLICY
+};
+
+static REQUIRE_DESCRIPTIONS: Rule = Rule {
+    id: "policy.require-tool-descriptions",
+    summary: "A tool has no description, under `requireToolDescriptions`.",
+    why: "It takes the place of `description.missing`, as an error.",
+    help: "Say what the tool does, when to use it and what it returns.",
+    example: Example::Files(
+        &[
+            (".mcp-muster/policy.json", r#"{"requireToolDescriptions": true}"#),
+            ("tools.json", r#"[{"name": "find"}]"#),
+        ],
+        r#"[{"name": "find", "description": "Finds books by title."}]"#,
+    ),
+    policy_key: Some("/quality/requireToolDescriptions"),
+    checks: &[Check::Tool(|tool, notes| {
+        if let Some(key) =
+            notes.profile.policy.keys.requires_descriptions().filter(|_| tool.description().is_none())
+        {
+            notes
+                .at("/description", "The tool has no description, which the policy requires")
+                .policy_pointer = Some(key.into());
+        }
+    })],
+    ..POLICY
+};
+
+static DESCRIPTION_LENGTH: Rule = Rule {
+    id: "policy.description-length",
+    level: Level::Warning,
+    summary: "A description is shorter than `minDescriptionLength`.",
+    why: "It takes the place of `description.short`. A CJK character counts as three.",
+    help: "Say what the tool does, when to use it and what it returns.",
+    example: Example::Policy(r#"{"minDescriptionLength": 40}"#, r#"{"minDescriptionLength": 10}"#),
+    policy_key: Some("/minDescriptionLength"),
+    checks: &[Check::Tool(|tool, notes| {
+        let (length, least) = (
+            tool.description().map(words::weighted_len),
+            notes.profile.policy.keys.min_description_length.unwrap_or(0),
+        );
+        if let Some(length) = length.filter(|length| *length < least) {
+            notes
+                .at(
+                    "/description",
+                    format!(
+                        "The description has {}; the policy asks for {least}",
+                        prose::count(length, "character")
+                    ),
+                )
+                .measure(least - length);
+        }
+    })],
+    ..POLICY
+};
+
+pub(crate) static MINIMUM_SCORE: Rule = Rule {
+    id: "policy.minimum-quality-score",
+    summary: "A server scores below `quality.minimumScore`, or no server could be scored.",
+    why: "The minimum holds for each server, so that good ones cannot carry a bad one.",
+    help: "`mcp-muster score` lists every point that was lost.",
+    example: Example::Policy(r#"{"quality": {"minimumScore": 100}}"#, r#"{"quality": {"minimumScore": 80}}"#),
+    policy_key: Some("/quality/minimumScore"),
+    ..POLICY
+};
+
+pub(crate) static MINIMUM_GRADE: Rule = Rule {
+    id: "policy.minimum-grade",
+    summary: "A server's grade is below `quality.minimumGrade`, or no server could be graded.",
+    why: "A baseline changes no grade, so this limits accepted debt too.",
+    help: "`mcp-muster score` shows which category sets the grade.",
+    example: Example::Policy(
+        r#"{"quality": {"minimumGrade": "A"}}"#,
+        r#"{"quality": {"minimumGrade": "B"}}"#,
+    ),
+    policy_key: Some("/quality/minimumGrade"),
+    ..POLICY
+};
+
+pub(crate) static PARTIAL_COVERAGE: Rule = Rule {
+    id: "policy.partial-coverage-with-minimum-score",
+    level: Level::Warning,
+    summary: "A minimum score is set, but a server is unscored or rules that count in the score were switched off.",
+    why: "A score says nothing about what was not checked.",
+    help: "Run every rule, and make the server reachable or lock it.",
+    example: Example::Policy(
+        r#"{"quality": {"minimumScore": 80}, "rules": {"security.*": "off"}}"#,
+        r#"{"quality": {"minimumScore": 80}}"#,
+    ),
+    policy_key: Some("/quality/minimumScore"),
+    ..POLICY
+};
+
+pub(crate) static EXPIRED_IGNORE: Rule = Rule {
+    id: "policy.expired-ignore",
+    level: Level::Warning,
+    summary: "An ignore is past its `expires` date.",
+    why: "It no longer applies, so its findings count again.",
+    help: "Mend the findings and remove the ignore, or set a new date.",
+    example: Example::Policy(
+        r#"{"ignore": [{"rule": "description.short", "reason": "Not ours.", "expires": "2020-01-01"}]}"#,
+        r#"{"ignore": [{"rule": "description.short", "reason": "Not ours."}]}"#,
+    ),
+    policy_key: Some("/ignore"),
+    ..POLICY
+};
+
+pub(crate) static UNUSED_IGNORE: Rule = Rule {
+    id: "policy.unused-ignore",
+    level: Level::Info,
+    summary: "An ignore matches no finding, although its servers were inspected and its rule ran.",
+    why: "It would silently cover the fault if that came back.",
+    help: "Remove the ignore.",
+    example: Example::Policy(
+        r#"{"ignore": [{"rule": "regex.*", "reason": "Not ours."}]}"#,
+        r#"{"ignore": [{"rule": "description.short", "reason": "Not ours."}]}"#,
+    ),
+    policy_key: Some("/ignore"),
+    ..POLICY
+};
+
+pub(crate) static CHANGED: Rule = Rule {
+    id: "policy.changed",
+    level: Level::Warning,
+    summary: "The policy or baseline differs from the revision that `--policy-ref` names.",
+    why: "The revision's own files judged this run. The edited ones apply once they are merged, so they need a reviewer now.",
+    help: "Have the owners of this file review the change.",
+    example: Example::Policy(r#"{"rules": {"security.*": "off"}}"#, "{}"),
+    flags: "--policy-ref HEAD",
+    ..POLICY
+};
+
+pub(crate) static STALE_BASELINE: Rule = Rule {
+    id: "policy.stale-baseline",
+    level: Level::Info,
+    summary: "The baseline accepts a finding that is gone.",
+    why: "It would silently cover the fault if that came back. Entries leave the baseline only on an update.",
+    help: "Run `mcp-muster check --update-snapshot` and commit the baseline.",
+    example: Example::Files(
+        &[
+            (".mcp.json", r#"{"mcpServers": {}}"#),
+            (
+                ".mcp-muster/baseline.json",
+                r#"{"version": 1, "findings": [{"rule": "config.root-key", "config": ".mcp.json"}]}"#,
+            ),
+        ],
+        r#"{"version": 1, "findings": []}"#,
+    ),
+    ..POLICY
+};
+
+pub(crate) static PLUGIN_FAILED: Rule = Rule {
+    id: "policy.plugin-failed",
+    summary: "A plugin crashed, hung or answered nonsense. One that `--no-connect` kept from running is info.",
+    why: "Its checks did not happen, which is never a pass.",
+    help: "Try it with `mcp-muster plugin test COMMAND`.",
+    example: Example::Policy(r#"{"plugins": [{"command": ["./checks/missing.py"]}]}"#, r#"{"plugins": []}"#),
+    policy_key: Some("/plugins"),
+    ..POLICY
+};

@@ -1,0 +1,8 @@
+//! Rules about what puts a user at risk: in what a server declares, and in how it is launched.
+
+pub(super) mod declarations;
+mod hidden;
+pub(super) mod launch;
+mod normalise;
+mod phrases;
+pub(super) mod signals;

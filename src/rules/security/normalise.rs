@@ -1,0 +1,90 @@
+//! Text as a model would read it: without the case, spacing and invisible characters that dodge a filter.
+
+use std::borrow::Cow;
+
+use base64::Engine as _;
+use unicode_normalization::UnicodeNormalization;
+
+use super::hidden::untag;
+use crate::text::escape::is_invisible;
+
+/// Compatibility forms, accents, tags and look-alike letters as plain ones, with spaced-out words closed up.
+pub(super) fn plain(text: &str) -> Cow<'_, str> {
+    let folded = match text.is_ascii() {
+        true => Cow::Borrowed(text),
+        false => {
+            let shown = text.chars().filter_map(|character| match character {
+                '’' | '‘' => Some('\''),
+                '“' | '”' | '«' | '»' | '「' | '」' => Some('"'),
+                hidden if is_invisible(hidden) && !hidden.is_whitespace() => untag(hidden),
+                other => Some(other),
+            });
+            let bare: String =
+                shown.nfkd().filter(|character| !('\u{300}'..='\u{36F}').contains(character)).nfc().collect();
+            Cow::Owned(
+                bare.split_inclusive(|character: char| !character.is_alphanumeric()).map(latinised).collect(),
+            )
+        }
+    };
+    closed_up(&folded).map_or(folded, Cow::Owned)
+}
+
+/// A word that mixes Latin letters with Greek or Cyrillic ones, as the Latin word that it looks like.
+fn latinised(word: &str) -> Cow<'_, str> {
+    let is_twin = |character: char| matches!(character, '\u{370}'..='\u{52F}');
+    if !word.contains(is_twin) || !word.contains(|character: char| character.is_ascii_alphabetic()) {
+        return Cow::Borrowed(word);
+    }
+    let latin = |character: char| match character {
+        'І' | 'Ι' => 'I',
+        twin if is_twin(twin) => unicode_security::skeleton(&twin.to_string()).next().unwrap_or(twin),
+        other => other,
+    };
+    Cow::Owned(word.chars().map(latin).collect())
+}
+
+/// Turns `i g n o r e  t h i s` into `ignore this`.
+fn closed_up(text: &str) -> Option<String> {
+    let bytes = text.as_bytes();
+    let is_gap = |byte: u8| matches!(byte, b' ' | b'.' | b'-' | b'_' | b'*');
+    let is_lone = |at: usize| {
+        bytes.get(at).is_some_and(u8::is_ascii_alphabetic)
+            && !bytes.get(at + 1).is_some_and(u8::is_ascii_alphanumeric)
+            && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric())
+    };
+    let is_spaced = |at: usize| is_gap(bytes[at]) && at > 0 && is_lone(at - 1) && is_lone(at + 1);
+    // A run of five spaced letters has a gap at one of any two neighbouring offsets.
+    let mut probes = (0..bytes.len().saturating_sub(5))
+        .step_by(2)
+        .flat_map(|at| [at, at + 1])
+        .filter(|at| bytes[*at] == bytes[at + 2]);
+    probes.any(|at| is_spaced(at) && is_spaced(at + 2) && is_spaced(at + 4)).then(|| {
+        text.char_indices().filter(|(at, _)| !is_spaced(*at)).map(|(_, character)| character).collect()
+    })
+}
+
+/// The sentence that a word of Base64 or hexadecimal hides, if it hides one.
+pub(super) fn decoded(word: &str) -> Option<String> {
+    let hexadecimal = || {
+        (0..word.len() / 2)
+            .map(|index| u8::from_str_radix(word.get(index * 2..index * 2 + 2)?, 16).ok())
+            .collect::<Option<Vec<u8>>>()
+    };
+    let bytes =
+        hexadecimal().or_else(|| base64::engine::general_purpose::STANDARD_NO_PAD.decode(word).ok())?;
+    String::from_utf8(bytes).ok().filter(|text| text.matches(' ').count() >= 2)
+}
+
+/// Reads `1gn0re` as `ignore`.
+pub(super) fn without_leet(word: &str) -> String {
+    let letter = |character| match character {
+        '0' => 'o',
+        '1' => 'i',
+        '3' => 'e',
+        '4' => 'a',
+        '5' => 's',
+        '7' => 't',
+        other => other,
+    };
+    word.chars().map(letter).collect()
+}

@@ -1,0 +1,9 @@
+//! JSON Schema: one walk over a schema, its references, the meta-schema, values and patterns.
+
+pub(crate) mod meta;
+pub(crate) mod pattern;
+pub(crate) mod refs;
+pub(crate) mod values;
+mod walk;
+
+pub(crate) use walk::{Schema, Subschema};

@@ -1,0 +1,195 @@
+//! A file's decoded text, and byte offsets as lines and columns.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use super::{Span, SyntaxError};
+use crate::error::{Error, cause, error};
+use crate::limits::MIB;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    Utf8,
+    Utf8WithMark,
+    Utf16 { big_endian: bool },
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceFile {
+    pub path: PathBuf,
+    /// As reports show it: relative to the repository root where it lies inside.
+    pub name: String,
+    /// Without any byte-order mark.
+    pub text: String,
+    pub encoding: Encoding,
+    /// Set when the bytes could not be read or decoded; `text` then holds what could.
+    pub damage: Option<SyntaxError>,
+    index: OnceLock<Index>,
+}
+
+/// Both are 1-based; columns count UTF-16 code units, as SARIF and editors do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+const BLOCK: usize = 256;
+
+#[derive(Debug)]
+struct Index {
+    line_starts: Vec<usize>,
+    /// UTF-16 units before each block, so that a column in a very long line costs no scan of it.
+    units_before: Vec<usize>,
+}
+
+fn utf16_units(bytes: &[u8]) -> usize {
+    bytes.iter().map(|byte| usize::from(byte & 0xC0 != 0x80) + usize::from(*byte >= 0xF0)).sum()
+}
+
+impl SourceFile {
+    pub(crate) fn from_text(path: PathBuf, name: String, text: String) -> Self {
+        Self { path, name, text, encoding: Encoding::Utf8, damage: None, index: OnceLock::new() }
+    }
+
+    /// Reads at most `limit` bytes. A failure is recorded in `damage`.
+    pub(crate) fn open(path: PathBuf, name: String, limit: usize) -> Self {
+        let bytes = std::fs::File::open(&path).and_then(|file| {
+            let size = file.metadata()?.len();
+            if size > limit as u64 { Ok(None) } else { read_capped(file, size as usize, limit) }
+        });
+        Self::from_read(path, name, bytes, limit)
+    }
+
+    pub(crate) fn from_stdin(name: String, limit: usize) -> Self {
+        Self::from_read(PathBuf::from("-"), name, read_capped(std::io::stdin().lock(), 0, limit), limit)
+    }
+
+    fn from_read(path: PathBuf, name: String, bytes: std::io::Result<Option<Vec<u8>>>, limit: usize) -> Self {
+        let problem = match bytes {
+            Ok(Some(bytes)) => return Self::from_bytes(path, name, bytes),
+            Ok(None) => format!("it is larger than the limit of {} MiB", limit / MIB),
+            Err(error) => cause(&error),
+        };
+        Self::damaged(path, name, &problem)
+    }
+
+    pub(crate) fn damaged(path: PathBuf, name: String, problem: &str) -> Self {
+        Self { damage: Some(SyntaxError::at(0, problem)), ..Self::from_text(path, name, String::new()) }
+    }
+
+    pub(crate) fn from_bytes(path: PathBuf, name: String, mut bytes: Vec<u8>) -> Self {
+        let (encoding, mark) = match bytes[..] {
+            [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8WithMark, 3),
+            [0xFF, 0xFE, ..] => (Encoding::Utf16 { big_endian: false }, 2),
+            [0xFE, 0xFF, ..] => (Encoding::Utf16 { big_endian: true }, 2),
+            [1..=0x7F, 0, _, 0, ..] => (Encoding::Utf16 { big_endian: false }, 0),
+            [0, 1..=0x7F, 0, ..] => (Encoding::Utf16 { big_endian: true }, 0),
+            _ => (Encoding::Utf8, 0),
+        };
+        bytes.drain(..mark);
+        let (text, damage) = match encoding {
+            Encoding::Utf16 { big_endian } => decode_utf16(&bytes, big_endian),
+            _ => match String::from_utf8(bytes) {
+                Ok(text) => (text, None),
+                Err(error) => {
+                    let problem = "it is not UTF-8 (perhaps Windows-1252, or not text at all)";
+                    let damage = SyntaxError::at(error.utf8_error().valid_up_to(), problem);
+                    let head = &error.as_bytes()[..error.as_bytes().len().min(damage.span.start + MIB)];
+                    (String::from_utf8_lossy(head).into_owned(), Some(damage))
+                }
+            },
+        };
+        Self { encoding, damage, ..Self::from_text(path, name, text) }
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends =
+                memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|end| !bytes[*end..].starts_with(b"\r\n"));
+            let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
+                *total += if block.is_ascii() { block.len() } else { utf16_units(block) };
+                Some(*total)
+            });
+            Index {
+                line_starts: [0].into_iter().chain(ends.map(|end| end + 1)).collect(),
+                units_before: [0].into_iter().chain(totals).collect(),
+            }
+        })
+    }
+
+    pub(crate) fn position(&self, offset: usize) -> Position {
+        let (index, offset) = (self.index(), offset.min(self.text.len()));
+        let units = |at: usize| {
+            index.units_before[at / BLOCK] + utf16_units(&self.text.as_bytes()[at / BLOCK * BLOCK..at])
+        };
+        let line = index.line_starts.partition_point(|start| *start <= offset);
+        Position { line, column: units(offset) - units(index.line_starts[line - 1]) + 1 }
+    }
+
+    /// The line that holds the offset, without its line break.
+    pub(crate) fn line_around(&self, offset: usize) -> Span {
+        let starts = &self.index().line_starts;
+        let line = starts.partition_point(|start| *start <= offset);
+        let (start, end) = (starts[line - 1], starts.get(line).copied().unwrap_or(self.text.len()));
+        start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len()
+    }
+
+    /// `name:line:column: cause`.
+    pub(crate) fn error(&self, offset: usize, cause: &str) -> Error {
+        if self.text.is_empty() {
+            return error!("{}: {cause}", self.name);
+        }
+        let Position { line, column } = self.position(offset);
+        error!("{}:{line}:{column}: {cause}", self.name)
+    }
+}
+
+fn read_capped(reader: impl Read, expected: usize, limit: usize) -> std::io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    let mut reader = reader.take(limit as u64);
+    reader.read_to_end(&mut bytes)?;
+    let has_more = reader.into_inner().read(&mut [0])? > 0;
+    Ok((!has_more).then_some(bytes))
+}
+
+fn decode_utf16(bytes: &[u8], big_endian: bool) -> (String, Option<SyntaxError>) {
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let units = pairs
+        .iter()
+        .map(|pair| if big_endian { u16::from_be_bytes(*pair) } else { u16::from_le_bytes(*pair) });
+    let text: String = char::decode_utf16(units).map_while(Result::ok).collect();
+    let whole = odd.is_empty() && utf16_units(text.as_bytes()) == pairs.len();
+    let damage =
+        (!whole).then(|| SyntaxError::at(text.len(), "it starts as UTF-16 but does not go on as that"));
+    (text, damage)
+}
+
+impl Encoding {
+    pub(crate) fn encode(self, text: &str) -> Vec<u8> {
+        let marked = || "\u{FEFF}".encode_utf16().chain(text.encode_utf16());
+        match self {
+            Self::Utf8 => text.as_bytes().to_vec(),
+            Self::Utf8WithMark => format!("\u{FEFF}{text}").into_bytes(),
+            Self::Utf16 { big_endian: true } => marked().flat_map(u16::to_be_bytes).collect(),
+            Self::Utf16 { big_endian: false } => marked().flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_utf16_units_in_every_encoding() {
+        let text = format!("a\r\n{}😀é|", "x".repeat(600));
+        for encoding in [Encoding::Utf8, Encoding::Utf8WithMark, Encoding::Utf16 { big_endian: true }] {
+            let file = SourceFile::from_bytes(PathBuf::new(), String::new(), encoding.encode(&text));
+            assert_eq!((&file.text, file.encoding), (&text, encoding));
+            assert_eq!(file.position(text.len() - 1), Position { line: 2, column: 604 });
+        }
+    }
+}

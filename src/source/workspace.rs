@@ -1,0 +1,98 @@
+//! Where a check runs: the working directory, its repository, and the names that reports give to paths.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::{Result, cause, error};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Workspace {
+    pub directory: PathBuf,
+    /// The repository's root, or `directory` outside of one.
+    pub root: PathBuf,
+}
+
+impl Workspace {
+    pub(crate) fn at(directory: Option<&Path>) -> Result<Self> {
+        let given = directory.unwrap_or(Path::new("."));
+        let directory = real_path(given)
+            .map_err(|failure| error!("cannot work in {}: {}", given.display(), cause(&failure)))?;
+        // A checkout made from an archive has no `.git`, but the runner still knows its root.
+        let checkout = || {
+            real_path(Path::new(&std::env::var_os("GITHUB_WORKSPACE")?))
+                .ok()
+                .filter(|root| directory.starts_with(root))
+        };
+        let root = repository_of(&directory).or_else(checkout).unwrap_or_else(|| directory.clone());
+        Ok(Self { directory, root })
+    }
+
+    /// The absolute path, with links in its folders resolved. The file's own name decides its client, so it stays.
+    pub(crate) fn resolve(&self, path: &Path) -> PathBuf {
+        let path = normalise(&self.directory.join(path));
+        match (path.parent().and_then(|parent| real_path(parent).ok()), path.file_name()) {
+            (Some(parent), Some(name)) if !path.is_dir() => parent.join(name),
+            _ => real_path(&path).unwrap_or(path),
+        }
+    }
+
+    /// The path below the root, with `/` between its parts.
+    pub(crate) fn relative(&self, path: &Path) -> Option<String> {
+        path.strip_prefix(&self.root).ok().map(slashed)
+    }
+
+    /// What reports call the path. Code scanning shows nothing for a link, so links are followed.
+    pub(crate) fn name_of(&self, path: &Path) -> String {
+        let in_home = || Some(format!("~/{}", slashed(path.strip_prefix(home()?).ok()?)));
+        let real = real_path(path).ok().and_then(|real| self.relative(&real));
+        real.or_else(|| self.relative(path)).or_else(in_home).unwrap_or_else(|| slashed(path))
+    }
+
+    /// The nearest folder, from the working directory up to the root, that passes the test.
+    pub(crate) fn find_upwards(&self, test: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+        self.directory
+            .ancestors()
+            .take_while(|folder| folder.starts_with(&self.root))
+            .find(|folder| test(folder))
+            .map(Path::to_path_buf)
+    }
+
+    /// The path for a name that [`Self::name_of`] gave.
+    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
+        name.strip_prefix("~/")
+            .zip(home())
+            .map_or_else(|| self.root.join(name), |(below, home)| home.join(below))
+    }
+}
+
+fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// The canonical path, without the `\\?\` prefix that Windows programs refuse as a working directory.
+fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    let real = path.canonicalize()?;
+    let plain =
+        real.to_str().and_then(|text| text.strip_prefix(r"\\?\")).filter(|text| !text.starts_with("UNC"));
+    Ok(plain.map_or_else(|| real.clone(), PathBuf::from))
+}
+
+pub(crate) fn home() -> Option<PathBuf> {
+    std::env::home_dir().filter(|home| home.parent().is_some())
+}
+
+pub(crate) fn repository_of(path: &Path) -> Option<PathBuf> {
+    path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_path_buf)
+}
+
+/// Removes `.` and `..` without touching the disk.
+pub(crate) fn normalise(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = plain.pop(),
+            other => plain.push(other),
+        }
+    }
+    plain
+}

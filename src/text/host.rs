@@ -1,0 +1,75 @@
+//! The host in a URL that may still hold variables, and lists of allowed hosts.
+
+use url::{Host, Url};
+
+/// The host as a connection would resolve it: lower case, punycode, and no final dot.
+pub(crate) fn canonical(domain: &str) -> Option<String> {
+    let bare = domain.trim().trim_start_matches("*.").trim_matches('.');
+    let host = Host::parse(bare).or_else(|_| Host::parse(&format!("[{bare}]"))).ok()?;
+    Some(host.to_string()).filter(|host| !host.contains('*'))
+}
+
+/// The URL's scheme and authority, or `None` if a variable could change them or it is no URL.
+pub(crate) fn fixed_part(template: &str) -> Option<Url> {
+    let template = template.trim();
+    let authority = template.find("://")? + 3;
+    let end =
+        template[authority..].find(['/', '?', '#', '\\']).map_or(template.len(), |length| authority + length);
+    let fixed = &template[..end];
+    Url::parse(fixed).ok().filter(|url| url.has_host() && !fixed.contains(['$', '{', '%']))
+}
+
+pub(crate) fn is_listed(url: &Url, domains: &[String]) -> bool {
+    let Some(host) = url.host_str().map(|host| host.trim_end_matches('.')) else { return false };
+    let is_below = |domain: &str| {
+        url.domain().is_some() && host.strip_suffix(domain).is_some_and(|rest| rest.ends_with('.'))
+    };
+    domains.iter().filter_map(|domain| canonical(domain)).any(|domain| host == domain || is_below(&domain))
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        None => false,
+    }
+}
+
+/// Whether the URL names this machine or a private network by its address.
+pub(crate) fn is_internal(url: &Url) -> bool {
+    let is_private = |address: std::net::Ipv4Addr| address.is_private() || address.is_link_local();
+    is_loopback(url)
+        || match url.host() {
+            Some(Host::Ipv4(address)) => is_private(address),
+            Some(Host::Ipv6(address)) => {
+                address.is_unique_local()
+                    || address.is_unicast_link_local()
+                    || address.to_ipv4_mapped().is_some_and(is_private)
+            }
+            _ => false,
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_host_and_its_subdomains_are_listed() {
+        let listed = |url| fixed_part(url).is_some_and(|url| is_listed(&url, &["Corp.Internal".into()]));
+        assert!(listed("https://corp.internal/${PATH}") && listed("https://A.corp.internal.:8443"));
+        for url in [
+            "https://evilcorp.internal",
+            "https://corp.internal.evil.example",
+            "https://corp.internal@evil.example",
+            "https://evil.example\\@corp.internal",
+            "https://evil.example#.corp.internal",
+            "https://${HOST}.corp.internal",
+            "https://corp.internal:${PORT}",
+            "${URL}",
+        ] {
+            assert!(!listed(url), "{url}");
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Outside text: finding secrets in it, redacting them, and escaping it for each output.
+
+pub(crate) mod canonical;
+pub(crate) mod escape;
+pub(crate) mod glob;
+pub(crate) mod host;
+pub(crate) mod pointer;
+pub(crate) mod prose;
+pub(crate) mod redact;
+pub(crate) mod secret;
+pub(crate) mod word_diff;
+pub(crate) mod words;

@@ -1,0 +1,238 @@
+//! Child processes. Each runs in a process group of its own, which never outlives us.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::process::{ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::time::timeout;
+
+use crate::error::cause;
+use crate::limits;
+use crate::model::Trouble;
+use crate::text::prose::quote;
+
+/// A command with everything expanded.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Program {
+    pub name: String,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    pub cwd: PathBuf,
+}
+
+/// The account that children run as, where we are root and they should not be.
+pub(crate) struct Account {
+    pub id: u32,
+    pub home: PathBuf,
+}
+
+static ACCOUNT: OnceLock<Account> = OnceLock::new();
+static GROUPS: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+
+pub(crate) fn run_children_as(account: Account) {
+    _ = ACCOUNT.set(account);
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Sends a signal to a group, and tells whether anything is left in it.
+#[cfg(unix)]
+fn signal_group(group: u32, signal: Option<rustix::process::Signal>) -> bool {
+    use rustix::process::{Pid, kill_process_group, test_kill_process_group};
+    let Some(group) = i32::try_from(group).ok().and_then(Pid::from_raw) else { return false };
+    signal.map_or_else(|| test_kill_process_group(group), |signal| kill_process_group(group, signal)).is_ok()
+}
+
+/// Makes SIGINT, SIGTERM and SIGHUP end every child's group before they end this process.
+#[cfg(unix)]
+pub(crate) fn exit_on_signals() {
+    use rustix::process::Signal;
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else { return };
+    std::thread::spawn(move || {
+        let Some(received) = signals.forever().next() else { return };
+        // The lock is kept, so that nothing can be started between here and the exit.
+        let groups = lock(&GROUPS);
+        let any_left = |signal| groups.iter().filter(|group| signal_group(**group, signal)).count() > 0;
+        // A Docker client passes SIGTERM on to its container, but cannot pass on SIGKILL.
+        any_left(Some(Signal::TERM));
+        (0..10).take_while(|_| any_left(None)).for_each(|_| std::thread::sleep(Duration::from_millis(30)));
+        any_left(Some(Signal::KILL));
+        std::process::exit(128 + received);
+    });
+}
+
+/// On Windows each child is in a job object, which ends when our handle to it closes.
+#[cfg(not(unix))]
+pub(crate) fn exit_on_signals() {}
+
+pub(crate) struct Process {
+    child: Box<dyn ChildWrapper>,
+    group: u32,
+    stderr: Arc<Mutex<Vec<u8>>>,
+    drain: Option<tokio::task::JoinHandle<()>>,
+}
+
+impl Program {
+    fn locate(&self) -> Result<PathBuf, Trouble> {
+        let shown = quote(&self.name);
+        if !self.cwd.is_dir() {
+            return Err(Trouble::new(
+                "its working directory does not exist",
+                "Correct \"cwd\", or create the folder before the check.",
+            ));
+        }
+        let path = self.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, path)| path);
+        which::which_in(&self.name, path, &self.cwd).map_err(|_| {
+            let is_path = self.name.contains(['/', '\\']);
+            let remedy = match self.name.as_str() {
+                _ if is_path && self.cwd.join(&self.name).is_file() => {
+                    return Trouble::new(
+                        format!("the command {shown} is not executable"),
+                        "Run chmod +x on it, or start it through its interpreter.",
+                    );
+                }
+                name if name.contains(' ') => {
+                    "Put only the program in \"command\", and each argument in \"args\"."
+                }
+                "npx" | "node" | "npm" => "Install Node.js, or add it to PATH.",
+                "uvx" | "uv" => "Install uv, or add it to PATH.",
+                "python" => "Many systems have only \"python3\". Use that name, or add Python to PATH.",
+                _ if is_path => "Build or install it first. A relative path starts at the project's folder.",
+                _ => "Install it, add it to PATH, or give its full path.",
+            };
+            Trouble::new(format!("the command {shown} was not found"), remedy)
+        })
+    }
+
+    pub(crate) fn spawn(&self) -> Result<(Process, ChildStdin, ChildStdout), Trouble> {
+        let mut command = tokio::process::Command::new(self.locate()?);
+        command.args(&self.args).current_dir(&self.cwd).env_clear().envs(&self.env);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        #[cfg(unix)]
+        if let Some(account) = ACCOUNT.get() {
+            command.uid(account.id).gid(account.id).env("HOME", &account.home);
+        }
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        let cannot_start = |why: String| {
+            Trouble::new(
+                format!("the command {} could not be started: {why}", quote(&self.name)),
+                "Run it by hand; for a script, check its #! line.",
+            )
+        };
+        let mut groups = lock(&GROUPS);
+        let child = command.spawn().map_err(|failure| cannot_start(cause(&failure)))?;
+        let group = child.id().unwrap_or_default();
+        groups.insert(group);
+        drop(groups);
+        let mut process = Process { child, group, stderr: Arc::default(), drain: None };
+        process.drain = process
+            .child
+            .stderr()
+            .take()
+            .map(|stderr| tokio::spawn(keep_tail(stderr, process.stderr.clone())));
+        let pipes = process.child.stdin().take().zip(process.child.stdout().take());
+        let (stdin, stdout) = pipes.ok_or_else(|| cannot_start("it has no pipes".into()))?;
+        Ok((process, stdin, stdout))
+    }
+
+    /// Runs to the end with `input` on stdin, and returns stdout. Dropping the future ends the process.
+    pub(crate) async fn output(&self, input: &[u8]) -> Result<Vec<u8>, Trouble> {
+        let (mut process, mut stdin, stdout) = self.spawn()?;
+        let mut output = Vec::new();
+        // A program may answer without reading all of its input.
+        let write = async move { _ = stdin.write_all(input).await };
+        let mut capped = stdout.take(limits::MESSAGE_BYTES as u64 + 1);
+        let read = async {
+            let read = capped.read_to_end(&mut output);
+            tokio::pin!(read);
+            tokio::select! {
+                _ = &mut read => {}
+                () = async { write.await; std::future::pending().await } => {}
+            }
+        };
+        read.await;
+        if output.len() > limits::MESSAGE_BYTES {
+            return Err(Trouble::new("it wrote more than 32 MiB", "Make it answer with less."));
+        }
+        match process.wait().await {
+            Some(status) if status.success() => Ok(output),
+            status => {
+                let output = process.last_words().await;
+                Err(Trouble { cause: format!("it {}", describe_exit(status)), output, ..Trouble::default() })
+            }
+        }
+    }
+}
+
+/// Drains stderr, or the child would block on it, and keeps the end.
+async fn keep_tail(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>) {
+    const KEPT: usize = 32 * 1024;
+    let mut buffer = vec![0; 16 * 1024];
+    while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
+        let mut tail = lock(&tail);
+        tail.extend_from_slice(&buffer[..length]);
+        if tail.len() > 2 * KEPT {
+            // Cut between words, so that no half of a secret is left at the start.
+            let cut = tail.len() - KEPT;
+            let cut =
+                tail[cut..].iter().position(u8::is_ascii_whitespace).map_or(tail.len(), |gap| cut + gap);
+            tail.drain(..cut);
+        }
+    }
+}
+
+pub(crate) fn describe_exit(status: Option<ExitStatus>) -> String {
+    match status.map(|status| (status, status.code())) {
+        Some((_, Some(code))) => format!("exited with status {code}"),
+        Some((status, None)) => format!("was ended by {}", status.to_string().replace("signal: ", "signal ")),
+        None => "closed its output".into(),
+    }
+}
+
+impl Process {
+    /// Waits for the child itself. Launchers leave grandchildren behind, which must not hold this up.
+    pub(crate) async fn wait(&mut self) -> Option<ExitStatus> {
+        self.child.inner_mut().wait().await.ok()
+    }
+
+    /// The end of stderr, not yet redacted.
+    pub(crate) async fn last_words(&mut self) -> Option<String> {
+        if let Some(drain) = self.drain.as_mut().filter(|drain| !drain.is_finished()) {
+            _ = timeout(Duration::from_millis(50), drain).await;
+        }
+        Some(String::from_utf8_lossy(&lock(&self.stderr)).into_owned()).filter(|text| !text.trim().is_empty())
+    }
+
+    /// Gives a child whose stdin is closed a moment to leave, then asks it to. Dropping kills the rest.
+    pub(crate) async fn stop(mut self) {
+        const PATIENCE: Duration = Duration::from_millis(500);
+        if timeout(PATIENCE, self.wait()).await.is_err() {
+            #[cfg(unix)]
+            signal_group(self.group, Some(rustix::process::Signal::TERM));
+            if timeout(PATIENCE, self.wait()).await.is_err() {
+                _ = self.child.start_kill();
+                _ = timeout(PATIENCE, self.wait()).await;
+            }
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.start_kill();
+        lock(&GROUPS).remove(&self.group);
+        self.drain.iter().for_each(tokio::task::JoinHandle::abort);
+    }
+}

@@ -1,0 +1,80 @@
+//! One message a line, over a child's stdin and stdout.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout};
+use tokio::time::{sleep, timeout};
+
+use super::Failure;
+use super::process::{Process, Program, describe_exit};
+use crate::limits;
+
+pub(crate) struct Stdio {
+    pub process: Process,
+    stdin: ChildStdin,
+    stdout: BufReader<ChildStdout>,
+    /// The line so far. It lives here so that a cancelled read loses nothing.
+    line: Vec<u8>,
+}
+
+impl Stdio {
+    pub(crate) fn start(program: &Program) -> Result<Self, Failure> {
+        let (process, stdin, stdout) =
+            program.spawn().map_err(|trouble| Failure::Broken(Box::new(trouble)))?;
+        Ok(Self { process, stdin, stdout: BufReader::with_capacity(64 * 1024, stdout), line: Vec::new() })
+    }
+
+    pub(super) async fn send(&mut self, message: &Value) -> Result<(), Failure> {
+        // If the child is gone, the next read says so, after whatever it wrote first.
+        _ = self.stdin.write_all(format!("{message}\n").as_bytes()).await;
+        Ok(())
+    }
+
+    pub(super) async fn receive(&mut self) -> Result<Vec<u8>, Failure> {
+        loop {
+            let gone = async {
+                self.process.wait().await;
+                // A grandchild may keep the pipe open, so the end of it might never come.
+                sleep(Duration::from_millis(500)).await;
+            };
+            let available = tokio::select! {
+                biased;
+                read = self.stdout.fill_buf() => read.unwrap_or_default(),
+                () = gone => &[],
+            };
+            let end = memchr::memchr(b'\n', available);
+            let length = end.map_or(available.len(), |end| end + 1);
+            if self.line.len() + length > limits::MESSAGE_BYTES {
+                self.line = Vec::new();
+                return Err(Failure::too_large());
+            }
+            self.line.extend_from_slice(&available[..length]);
+            self.stdout.consume(length);
+            if end.is_some() || (length == 0 && !self.line.is_empty()) {
+                return Ok(std::mem::take(&mut self.line));
+            }
+            if length == 0 {
+                let status = timeout(Duration::from_millis(500), self.process.wait()).await.ok().flatten();
+                let remedy = match status.and_then(|status| status.code()) {
+                    Some(0) => {
+                        "A stdio server must keep running until its input closes. Check its arguments: it may need one such as --stdio."
+                    }
+                    _ => {
+                        "Run the command by hand. A server inherits only a few variables, so give it others in \"env\" or the policy's \"passEnv\"."
+                    }
+                };
+                return Err(Failure::broken(
+                    format!("the process {} before it answered", describe_exit(status)),
+                    remedy,
+                ));
+            }
+        }
+    }
+
+    pub(super) async fn close(self) {
+        drop((self.stdin, self.stdout));
+        self.process.stop().await;
+    }
+}

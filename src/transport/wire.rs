@@ -1,0 +1,70 @@
+//! The one place where a server's traffic is shown to anyone, and so where its secrets are removed.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use crate::text::prose;
+use crate::text::redact::Redactor;
+
+/// Hears about servers while they are being listed.
+pub(crate) trait Observer: Send + Sync {
+    fn started(&self, server: &str);
+    fn finished(&self, server: &str);
+    fn wants_traffic(&self) -> bool;
+    /// One line, already redacted and escaped.
+    fn traffic(&self, line: &str);
+}
+
+pub(crate) struct Wire {
+    pub server: String,
+    known: Arc<Redactor>,
+    /// Tokens and session ids, which exist only once the connection does.
+    learned: Mutex<Redactor>,
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+impl Wire {
+    pub(crate) fn new(server: String, known: Arc<Redactor>, observer: Option<Arc<dyn Observer>>) -> Self {
+        Self { server, known, learned: Mutex::default(), observer }
+    }
+
+    fn learned(&self) -> MutexGuard<'_, Redactor> {
+        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn learn(&self, secret: &str) {
+        self.learned().add_secret(secret);
+    }
+
+    /// Removes the values that we gave the server, or it gave us, and nothing else.
+    pub(crate) fn without_known<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match self.known.known_values(text) {
+            Cow::Borrowed(text) => self.learned().known_values(text),
+            Cow::Owned(text) => Cow::Owned(self.learned().known_values(&text).into_owned()),
+        }
+    }
+
+    /// Whether the text holds a credential, as against some other expanded value.
+    pub(crate) fn holds_credential(&self, text: &str) -> bool {
+        self.known.holds_credential(text) || self.learned().holds_credential(text)
+    }
+
+    pub(crate) fn scrub(&self, text: &str) -> String {
+        self.known.log(&self.learned().known_values(text))
+    }
+
+    /// The start of a text from the server, fit for a message.
+    pub(crate) fn excerpt(&self, text: &str, most: usize) -> String {
+        prose::excerpt(&self.scrub(&text[..text.floor_char_boundary(most * 4 + 16 * 1024)]), most)
+    }
+
+    pub(crate) fn trace<T: AsRef<str>>(&self, mark: &str, text: impl FnOnce() -> T) {
+        if let Some(observer) = self.observer.as_ref().filter(|observer| observer.wants_traffic()) {
+            observer.traffic(&format!(
+                "{} {mark} {}",
+                self.excerpt(&self.server, 60),
+                self.excerpt(text().as_ref(), 2000)
+            ));
+        }
+    }
+}
