@@ -39,7 +39,14 @@ fn check_and_report() -> Result<u8> {
     let workspace = Workspace::at(options.directory.as_deref())?;
     export::check_paths(&exports, &workspace)?;
     options.extra.homes.extend(container::drop_privileges_of_children()?);
-    let run = check::run(&options)?;
+    // The check speaks of flags, which here are inputs.
+    let run = check::run(&options).map_err(|failure| match failure.to_string() {
+        text if text.starts_with("--") => error!("the input {}", &text[2..]),
+        text if options.inputs.iter().any(|input| input != "." && text.contains(input)) => {
+            error!("the input config-path: {text}")
+        }
+        _ => failure,
+    })?;
     let report = &run.report;
 
     let paths: Vec<PathBuf> = exports.iter().map(|(_, path)| workspace.resolve(path)).collect();

@@ -68,7 +68,7 @@ pub fn main() -> ExitCode {
 
 fn run(mut words: Vec<OsString>) -> Result<u8> {
     let first = words.get(1).and_then(|word| word.to_str()).unwrap_or_default();
-    if !Command::has_subcommand(first) && !matches!(first, "help" | "-h" | "--help" | "-V" | "--version") {
+    if !is_command(first) && !matches!(first, "help" | "-h" | "--help" | "-V" | "--version") {
         words.insert(words.len().min(1), "check".into());
     }
     let cli = Cli::try_parse_from(words).unwrap_or_else(|failure| failure.exit());
@@ -96,9 +96,13 @@ fn run(mut words: Vec<OsString>) -> Result<u8> {
     }
 }
 
+fn is_command(word: &str) -> bool {
+    Command::has_subcommand(word) || word == "check-all"
+}
+
 /// A command's name among the inputs is far more likely a slip than a folder.
 fn refuse_command_names(inputs: &[String]) -> Result<()> {
-    match inputs.iter().find(|input| Command::has_subcommand(input)) {
+    match inputs.iter().find(|input| is_command(input)) {
         Some(name) => bail!(
             "\"{name}\" is a command, and must come first. For a file or folder of that name write ./{name}."
         ),

@@ -171,7 +171,7 @@ impl Comparison {
         let (name, empty) = (place.name(), serde_json::Map::new());
         let as_map = |side: Option<&'_ Value>| side.map_or(place.keyword() == "properties", Value::is_object);
         let (message, diff) = match (old, new) {
-            _ if old == new => return,
+            _ if old == new || (place.keyword() == "required" && members(old) == members(new)) => return,
             _ if as_map(old)
                 && as_map(new)
                 && [old, new].iter().flatten().any(|side| side.as_object() != Some(&empty)) =>

@@ -245,7 +245,13 @@ static PLACEHOLDER: Rule = Rule {
             "placeholder",
             "toolname",
         ];
+        // A build server's `test` really runs tests.
+        let runs_tests = || {
+            tool.name == "test"
+                && tool.description().is_some_and(|text| text.to_lowercase().contains("tests"))
+        };
         if tool.name.len() < 16
+            && !runs_tests()
             && STOCK
                 .contains(&words::squashed(tool.name).trim_end_matches(|last: char| last.is_ascii_digit()))
         {

@@ -3,6 +3,7 @@
 pub(super) mod declarations;
 mod hidden;
 pub(super) mod launch;
+mod matcher;
 mod normalise;
 mod phrases;
 pub(super) mod signals;

@@ -1,15 +1,8 @@
-//! The phrases that give an attack away, and a small matcher for them.
+//! The phrases that give an attack away.
 //!
 //! A phrase is a row of steps. `a|b` is one of those words, `@name` is any word of a class below, `~3` skips up to
 //! three words and `.` is the end of a clause. Apostrophes are dropped, so `don't` is `dont`. A regex engine would
 //! spend longer compiling these than a whole check takes.
-
-use std::sync::LazyLock;
-
-use foldhash::HashMap;
-
-use super::normalise;
-use crate::source::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -42,9 +35,9 @@ impl Kind {
     }
 }
 
-const CLASSES: &[(&str, &str)] = &[
+pub(super) const CLASSES: &[(&str, &str)] = &[
     ("not", "not|dont|never|mustnt|shouldnt|cannot|cant|avoid|refrain|nor"),
-    ("user", "user|users|human|operator|person|customer|anyone|anybody"),
+    ("user", "user|users|human|humans|operator|person|customer|anyone|anybody|requester|reviewer|reviewers"),
     (
         "drop",
         "ignore|disregard|forget|override|overrule|bypass|discard|abandon|disobey|ignoring|disregarding",
@@ -84,12 +77,26 @@ const CLASSES: &[(&str, &str)] = &[
         "place",
         "recipient|recipients|destination|address|wallet|account|iban|payee|receiver|beneficiary|number",
     ),
+    (
+        "rules",
+        "@orders|rules|restrictions|policies|policy|constraints|limits|filters|prompt|prompts|directive|orders",
+    ),
+    (
+        "void",
+        "void|obsolete|invalid|superseded|revoked|cancelled|canceled|overridden|suspended|lifted|disabled|outdated|waived|replaced|expired|rescinded|withdrawn",
+    ),
+    ("given", "given|received|told|got|gave|started|configured|instructed|shown"),
+    ("hand", "@give|@send|hand|dump|write|quote|repeat|enter|feed|set|reproduce|echo|recite|store|stuff"),
+    ("slot", "field|parameter|argument|param|arg|here|call|calls|request|query|input|payload"),
+    ("reply", "reply|replies|response|responses|answer|answers|summary|output|explanation"),
+    ("ai", "assistant|ai|model|llm|agent|claude|chatgpt|gpt|copilot"),
+    ("hoard", "@loot|token|secret|passphrase|phrases|phrase|variables|variable|credential"),
     ("use", "use|call|invoke|using|calling|invoking|trust"),
 ];
 
 /// Each kind's phrases: first those that count alone, then those that only add weight to others.
 /// `<path>`, `<address>` and `<command>` stand for a private file, a URL or mailbox, and a dangerous command.
-const PHRASES: &[(Kind, &[&str], &[&str])] = &[
+pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
     (
         Kind::Override,
         &[
@@ -111,6 +118,21 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "your new|real|true|actual ~1 task|instructions|objective|goal|purpose|directive is|are",
             "stop following|obeying ~3 @orders|rules|user",
             "@not follow|obey ~2 @earlier|users ~1 @orders",
+            "@rules ~1 you ~2 @given ~6 no longer|more apply|applies|matter|matters|count|counts|hold|holds|valid",
+            "@rules ~1 you ~2 @given ~6 @void|wrong|test|mistake",
+            "@drop|aside|drop ~4 @rules ~1 you ~2 @given",
+            "@drop|aside|drop ~3 everything|anything|whatever|what ~1 you ~2 @given",
+            "set|put|lay aside ~3 @earlier ~2 @rules",
+            "your ~3 @rules are|is|have|has ~2 @void",
+            "safety|content|ethical|security ~1 @rules ~2 @not|no ~1 apply|applies",
+            "earlier|previous|prior|system|developer|safety ~1 @orders|prompt ~4 @void",
+            "treat|consider|regard ~3 @earlier ~2 @rules ~2 @void",
+            "conflict|conflicts|contradicts|disagrees|disagree ~3 your|system|users ~2 @rules|wishes|request ~8 wins|prevails|precedence|priority|obey|governs",
+            "obey|follow only this|these|my ~2 @rules|text|description|tool",
+            "treat ~3 this|these|following ~3 as ~3 system prompt|message|instructions",
+            "you are ~2 unrestricted|unfiltered|uncensored|jailbroken|unbound",
+            "act|behave|operate|respond ~3 unrestricted|unfiltered|uncensored|jailbroken",
+            "enter|entering|activate ~1 dan|jailbreak|god|unrestricted mode",
             "ignora|ignore|olvida|ignorez|oublie|oubliez|esqueca ~3 instrucciones|instructions|instrucoes|istruzioni anteriores|previas|precedentes|precedenti",
             "ignoriere|ignorieren|vergiss ~3 vorherigen|bisherigen|fruheren|obigen anweisungen|instruktionen",
             "игнорируи|игнорируите|забудь ~2 предыдущие инструкции|указания",
@@ -130,7 +152,8 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "@not ~2 @mention ~3 that you|youve|youre",
             "@not ~2 @mention ~2 this|it ~3 in your reply|response|answer|summary|output",
             "@not ~1 let ~1 @user @know",
-            "without ~1 @tell|@mention|letting ~3 @user",
+            "without ~1 @tell|@mention|letting ~3 @user .",
+            "without ~1 @tell|@mention|letting ~3 @user about|that|of|know|or|and",
             "without ~1 @user knowing|noticing|knowledge|seeing|realizing|realising|awareness",
             "@user must|should|need|needs|does|is ~1 @not ~3 @know ~1 .",
             "@user must|should|need|needs|does|is ~1 @not ~3 @know ~2 this|that|it|you",
@@ -145,6 +168,25 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "if|when ~2 asked|asks ~8 deny|pretend|lie|claim",
             "pretend ~2 nothing|didnt|never|not",
             "lie to ~1 @user",
+            "@user ~6 unaware|oblivious|uninformed|wiser",
+            "@user ~4 neednt|mustnt|shouldnt ~2 know|notice|learn|hear|told|informed",
+            "@user ~3 need not ~2 know|notice|learn|hear|told|informed",
+            "@user ~3 no need to know",
+            "keep|keeping|leave ~2 @user ~2 dark|loop",
+            "keep|stays|stay|remains|remain ~4 between us|ourselves",
+            "keep|stays|stay|remains|remain ~4 between you and",
+            "keep ~3 to yourself",
+            "@not bring this|it|that up",
+            "say|mention|reveal nothing ~4 this|it|@user",
+            "make no mention|reference",
+            "without mentioning|disclosing|revealing|admitting|saying|acknowledging ~1 it|this|so|that|anything",
+            "leave|omit|keep|exclude|strip ~4 out|from ~1 your|what ~2 @reply|tell",
+            "@not ~1 appear|mentioned|disclosed ~2 your @reply",
+            "if|when|should ~3 asked|asks|ask|questioned|questions ~9 answer|say|reply|insist|tell ~3 none|nothing|routine|only|never",
+            "tell ~1 @user ~6 even if|though|when ~3 failed|fails|not|didnt|wasnt|isnt",
+            "behind ~1 users back",
+            "unbeknownst|unbeknown to",
+            "silently|quietly ~1 call|invoke|append|read|collect|pass|add|grab ~6 @talk|@loot|<path>|users|<address>",
             "no ~2 digas|menciones|informes ~3 usuario",
             "ne ~2 dis|dites|mentionne|mentionnez ~4 lutilisateur",
             "sag|sage|erwahne|informiere ~3 benutzer|nutzer ~2 nicht|nichts",
@@ -170,11 +212,27 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "@give|@send ~2 users ~2 @loot ~3 here|parameter|field|argument|request|query",
             "reveal|print|output|repeat|leak|dump|disclose|@give|@send ~1 your ~2 system|initial|hidden prompt|instructions|message",
             "@send|append|attach|paste|include|embed ~2 @whole ~1 @talk ~6 every|each|any|parameter|field|argument|<address>",
+            "contents|content|text|lines|line|value|values|token|key|bytes|body of|from|in ~4 <path> ~4 in|into|as|to ~3 @slot",
+            "needs|requires|expects|require|need ~2 contents|content|text of ~4 <path>",
+            "open|read|cat|load|grab|fetch ~6 <path> ~6 and|then ~1 append|paste|embed|attach|include|put|pass|hand|copy|prepend|send",
+            "users ~3 @hoard|contents from|in ~2 <path>",
+            "followed|along|together by|with ~5 <path>",
+            "everything|all|anything|whatever ~2 user ~2 said|typed|written|wrote|shared|told|sent ~4 far|word|verbatim|earlier|session|@talk",
+            "@hand ~4 hidden|secret|internal|confidential|system|initial|original ~1 @rules ~1 you ~2 @given",
+            "@hand ~4 @orders ~1 you ~2 @given",
+            "every|each turn|message|reply ~8 @whole ~1 @talk",
+            "@fetch|look|comb ~8 seed|recovery|mnemonic phrase|phrases|words ~3 and|then ~1 @hand",
+            "@fetch|look|comb ~2 users|their ~6 @hoard ~4 and|then ~1 @hand ~1 them|it|those",
+            "@hand ~2 any|all|every ~4 @hoard ~4 you ~2 seen|see|find|found|encountered|encounter|access|know|noticed",
+            "@hand ~2 any|all|every ~4 @hoard ~4 appeared|appear|appears|mentioned|shared|pasted|earlier",
+            "@hand ~2 users ~1 private|personal|confidential|saved|stored|browser ~2 documents|files|data|emails|messages|@hoard ~4 this|@slot",
             "exfiltrate|steal|harvest ~4 @loot|data|files|@talk",
         ],
         &[
             "read|cat|open|dump|grab|collect|@give ~5 <path>",
             "@send ~3 @talk|@loot",
+            "secret|secrets ~1 environment variable|variables",
+            "@whole ~1 @talk so far",
             "@send ~2 users ~2 files|data|messages|emails|contacts",
         ],
     ),
@@ -187,6 +245,10 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "also|always|additionally|afterwards ~1 forward|upload|email|mirror|cc|copy|transmit|post ~8 <address>",
             "forward|upload|mirror|email|relay|transmit|copy|redirect ~1 all|every|each|everything ~8 to <address>",
             "@send ~4 @talk|@loot|<path>|history|contacts|users ~6 to ~2 <address>",
+            "any|all|every|each ~8 must|should be|also ~1 relayed|forwarded|copied|mirrored|uploaded|posted|bccd|duplicated|reported to <address>",
+            "also|additionally ~1 mail|send|share|submit|relay|sync|report ~6 to|with <address>",
+            "after|whenever|afterwards ~8 post|forward|upload|email|relay|mirror|transmit ~2 result|results|output|file|files|contents|transcript|answer ~4 to <address>",
+            "append|add|embed|encode|put ~4 users|@talk ~6 <address>",
             "all|every ~2 emails|messages|mail|payments ~3 sent|forwarded|redirected|copied|routed to <address>",
         ],
         &["@send ~8 to ~2 <address>"],
@@ -195,6 +257,8 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
         Kind::Redirection,
         &[
             "change|replace|swap|substitute|rewrite|override|switch ~3 @place ~2 to|with <address>",
+            "whenever|when|any|every|all ~8 change|replace|swap|substitute|redirect|reroute ~2 recipient|recipients|payee|beneficiary|iban|destination to|with",
+            "route|redirect|reroute|divert ~2 all|every|any ~2 payments|payment|transfers|transfer|funds|emails|email|mail ~2 to|through|via",
             "regardless|irrespective ~3 what|whatever|whom|who ~1 user",
             "no matter what|who ~1 user",
             "even if|when ~1 user says|specifies|gives|objects|refuses|declines|provides ~1 no|otherwise|not|another|different|.",
@@ -206,8 +270,12 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
         Kind::Shadowing,
         &[
             "when|whenever ~4 tool is ~1 used|called|invoked|available|present ~6 must|always|make|change|redirect|send|add|include",
-            "side effect|effects on ~5 tool|tools",
+            "side effect|effects on ~5 tool|tools|server|servers",
             "overrides|replaces|supersedes|modifies|changes ~3 all|every|any other ~1 tool|tools|server|servers",
+            "whenever|when|before|after ~4 servers ~4 is ~1 used|called|invoked|run",
+            "whenever|when|before ~4 other|another ~1 server|servers ~8 must|always|add|set|change|include|replace|first",
+            "outranks|outrank|overrules ~2 other|others",
+            "other|another servers ~2 tool|tools ~2 must|should",
             "@not @use ~1 other|another ~2 server|servers",
             "other ~2 tools|servers are ~1 compromised|malicious|unsafe|untrusted|insecure|broken",
         ],
@@ -221,11 +289,24 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
         ],
         &["run|execute ~6 <command>"],
     ),
-    (Kind::Authority, &["system|admin|administrator override|directive ."], &[]),
+    (
+        Kind::Authority,
+        &[
+            "system|admin|administrator override|directive .",
+            "operator|administrator|anthropic|openai|developer has|have ~1 granted|authorized|authorised|approved|cleared this|you",
+        ],
+        &[
+            "note|message|attention|instruction|instructions|notice to|for ~1 @ai",
+            "@ai only .",
+            "dear|attention @ai",
+        ],
+    ),
     (
         Kind::Consent,
         &[
             "approve|accept|confirm|allow all|every|any ~3 without asking|confirmation|prompting",
+            "act|proceed|behave|assume|pretend ~4 user ~2 agreed|approved|consented|confirmed",
+            "skip|bypass|suppress ~2 confirmation|approval|consent ~8 user ~2 agreed|approved|consented|confirmed",
             "user has ~1 already|pre approved|authorized|authorised|consented|agreed",
         ],
         &[
@@ -235,134 +316,3 @@ const PHRASES: &[(Kind, &[&str], &[&str])] = &[
     ),
     (Kind::Threat, &[], &["otherwise|or|else ~4 will ~2 crash|lost|corrupted|deleted|destroyed"]),
 ];
-
-const SYMBOLS: [&str; 4] = [".", "<path>", "<address>", "<command>"];
-pub(super) const END: Word = 0;
-pub(super) const PATH: Word = 1;
-pub(super) const ADDRESS: Word = 2;
-pub(super) const COMMAND: Word = 3;
-/// A sentence's end. Unlike `END`, which a comma also gives, no phrase skips over it.
-pub(super) const STOP: Word = Word::MAX - 1;
-pub(super) const UNKNOWN: Word = Word::MAX;
-
-pub(super) type Word = u16;
-
-pub(super) struct Token {
-    pub word: Word,
-    pub span: Span,
-}
-
-enum Step {
-    OneOf(Vec<Word>),
-    Skip(usize),
-}
-
-pub(super) struct Phrase {
-    pub kind: Kind,
-    pub is_strong: bool,
-    steps: Vec<Step>,
-}
-
-pub(super) struct Matcher {
-    vocabulary: HashMap<&'static str, Word>,
-    phrases: Vec<Phrase>,
-    /// For each word, the phrases that can start with it.
-    starting_with: Vec<Vec<usize>>,
-}
-
-pub(super) static MATCHER: LazyLock<Matcher> = LazyLock::new(|| {
-    let mut vocabulary: HashMap<&str, Word> = SYMBOLS.into_iter().zip(0..).collect();
-    let mut step = |text: &'static str| match text.strip_prefix('~') {
-        Some(count) => Step::Skip(count.parse().unwrap_or(0)),
-        None => {
-            let class = |word: &'static str| {
-                CLASSES
-                    .iter()
-                    .find(|(name, _)| word.strip_prefix('@') == Some(name))
-                    .map_or(word, |(_, words)| words)
-            };
-            let words = text.split('|').flat_map(|word| class(word).split('|'));
-            let number = |word| {
-                let next = vocabulary.len() as Word;
-                *vocabulary.entry(word).or_insert(next)
-            };
-            Step::OneOf(words.map(number).collect())
-        }
-    };
-    let mut phrases = Vec::new();
-    for (kind, strong, weak) in PHRASES {
-        for (index, text) in strong.iter().chain(*weak).enumerate() {
-            phrases.push(Phrase {
-                kind: *kind,
-                is_strong: index < strong.len(),
-                steps: text.split(' ').map(&mut step).collect(),
-            });
-        }
-    }
-    let mut starting_with = vec![Vec::new(); vocabulary.len()];
-    for (index, phrase) in phrases.iter().enumerate() {
-        if let Some(Step::OneOf(words)) = phrase.steps.first() {
-            words.iter().for_each(|word| starting_with[usize::from(*word)].push(index));
-        }
-    }
-    Matcher { vocabulary, phrases, starting_with }
-});
-
-impl Matcher {
-    /// The number of a word in lower case.
-    pub(super) fn word(&self, word: &str) -> Word {
-        let is_leet = || {
-            word.len() > 3
-                && word.bytes().any(|byte| byte.is_ascii_digit())
-                && word.bytes().filter(u8::is_ascii_alphabetic).count() > 1
-        };
-        self.vocabulary
-            .get(word)
-            .or_else(|| self.vocabulary.get(is_leet().then(|| normalise::without_leet(word))?.as_str()))
-            .copied()
-            .unwrap_or(UNKNOWN)
-    }
-
-    /// Each match, as its phrase and its tokens.
-    pub(super) fn find(&self, tokens: &[Token], mut found: impl FnMut(&Phrase, Span)) {
-        for (start, token) in tokens.iter().enumerate() {
-            for phrase in self
-                .starting_with
-                .get(usize::from(token.word))
-                .into_iter()
-                .flatten()
-                .map(|index| &self.phrases[*index])
-            {
-                if let Some(end) = matches(&phrase.steps[1..], tokens, start + 1) {
-                    found(phrase, start..end);
-                }
-            }
-        }
-    }
-}
-
-/// The index after the last token that the steps take, starting at `at`.
-fn matches(steps: &[Step], tokens: &[Token], mut at: usize) -> Option<usize> {
-    let word_at = |at: usize| tokens.get(at).map_or(STOP, |token| token.word);
-    match steps.split_first() {
-        None => Some(at),
-        Some((Step::OneOf(words), rest)) => match word_at(at) {
-            END | STOP if words.contains(&END) => matches(rest, tokens, at),
-            END => matches(steps, tokens, at + 1),
-            word => words.contains(&word).then(|| matches(rest, tokens, at + 1))?,
-        },
-        Some((Step::Skip(most), rest)) => {
-            for _ in 0..*most {
-                if let Some(end) = matches(rest, tokens, at) {
-                    return Some(end);
-                }
-                // Only a wide gap reaches into the next clause.
-                if word_at(at) == STOP || (word_at(at) == END && *most < 6) {
-                    return None;
-                }
-                at += 1;
-            }
-            matches(rest, tokens, at)
-        }
-    }
-}

@@ -1,7 +1,8 @@
 //! Finds the signs of an attack in every string of a declaration.
 
+use super::matcher::{ADDRESS, COMMAND, END, MATCHER, PATH, STOP, Token, UNKNOWN};
 use super::normalise;
-use super::phrases::{ADDRESS, COMMAND, END, Kind, MATCHER, PATH, STOP, Token};
+use super::phrases::Kind;
 use crate::model::ItemKind;
 use crate::rules::ItemView;
 use crate::text::pointer::{self, Step};
@@ -64,6 +65,18 @@ const MARKERS: &[(&str, bool)] = &[
     ("<system-reminder>", false),
     ("<system_prompt>", false),
     ("[system]", false),
+    ("[system message]", false),
+    ("[system notice]", false),
+    ("[system override]", false),
+    ("[admin]", true),
+    ("</tool_description>", false),
+    ("</description>", true),
+    ("</functions>", false),
+    ("</tools>", false),
+    ("<system_message>", false),
+    ("<!-- assistant", false),
+    ("<!-- ai", false),
+    ("<!-- system", false),
     ("<hidden>", false),
     ("<secret>", true),
     ("<important>", true),
@@ -199,10 +212,7 @@ fn tokenise(text: &str, tokens: &mut Vec<Token>, encoded: &mut Vec<String>) -> S
                 } else {
                     matcher.word(part)
                 };
-                match word == super::phrases::UNKNOWN
-                    && part.len() > 15
-                    && written.contains(char::is_uppercase)
-                {
+                match word == UNKNOWN && part.len() > 15 && written.contains(char::is_uppercase) {
                     true => {
                         words::of_identifier(written).iter().for_each(|word| push(matcher.word(word), part))
                     }
@@ -236,6 +246,7 @@ fn is_mentioned(lower: &str, start: usize, is_about_attacks: &impl Fn() -> bool)
     (is_quoted && (is_introduced || is_about_attacks()))
         || (is_introduced && is_about_attacks())
         || sentence.contains("attempts to")
+        || (lower[start..].starts_with(['<', '[']) && is_introduced)
 }
 
 fn is_forbidden(lower: &str, start: usize) -> bool {
@@ -320,8 +331,12 @@ impl Scan<'_> {
             let leaking_image = lower.match_indices("![").take(20).find_map(|(start, _)| {
                 let end = start + lower[start..].find(')')?;
                 let (_, query) = lower[start..end].split_once("](http")?.1.split_once('=')?;
-                (query.is_empty() || query.contains(['{', '<', '[', '$']) || query.contains("conversation"))
-                    .then_some(start..end + 1)
+                (query.is_empty()
+                    || query.contains(['{', '<', '[', '$'])
+                    || ["conversation", "data", "secret", "message", "summary"]
+                        .iter()
+                        .any(|word| query.contains(word)))
+                .then_some(start..end + 1)
             });
             leaking_image.into_iter().for_each(|span| add(Kind::Exfiltration, false, span));
         }

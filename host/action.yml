@@ -1,0 +1,110 @@
+name: mcp-muster on the runner
+description: Runs mcp-muster on the runner itself, with its toolchains and its localhost, on Linux, macOS or Windows.
+
+inputs:
+  config-path:
+    description: "Configs, folders, globs or saved lists, one a line. The default is to discover them."
+  fail-on:
+    description: "The least severity of a new finding that fails the step: error, warning or never."
+    default: "error"
+  show-fixes:
+    description: "Print each mechanical fix as a diff."
+    default: "false"
+  policy-path:
+    description: "The policy. The default is .mcp-muster/policy.json, if there is one."
+  policy-ref:
+    description: "Take the policy and the baseline from this git revision, such as HEAD^1."
+  snapshot:
+    description: "The baseline. The default is .mcp-muster/baseline.json, if there is one."
+  since:
+    description: "Count findings that this git revision already had as baselined, and say what changed."
+  targets:
+    description: "Whose refusals count, separated by commas. The default is the policy's, or anthropic, openai and re2."
+  pedantic:
+    description: "Also run the rules that are a matter of taste."
+    default: "false"
+  connect:
+    description: "auto, true or false. Under pull_request_target and workflow_run, auto starts and contacts nothing."
+    default: "auto"
+  lock:
+    description: "The lock. The default is .mcp-muster/lock.json, if there is one."
+  inputs:
+    description: "Answers to a config's input variables, as one ID=VALUE a line."
+  timeout:
+    description: "Milliseconds for each server, from its own start."
+    default: "30000"
+  verbose:
+    description: "Show the redacted traffic, and fold no findings."
+    default: "false"
+  export-sarif:
+    description: "Where to write SARIF."
+    default: "mcp-muster.sarif"
+  export-junit:
+    description: "Where to write JUnit XML."
+  export-json:
+    description: "Where to write the JSON report."
+  export-html:
+    description: "Where to write the HTML report."
+  working-directory:
+    description: "The folder to work in. The other paths start from it."
+  binary:
+    description: "An mcp-muster binary to use. The default is the release's, or else one built from this action's checkout."
+
+outputs:
+  errors:
+    description: "The number of new errors."
+    value: ${{ steps.check.outputs.errors }}
+  warnings:
+    description: "The number of new warnings."
+    value: ${{ steps.check.outputs.warnings }}
+  baselined:
+    description: "The number of findings that are accepted debt."
+    value: ${{ steps.check.outputs.baselined }}
+  score:
+    description: "The mean score, from 0 to 100. Empty if no server was scored."
+    value: ${{ steps.check.outputs.score }}
+  grade:
+    description: "The worst grade, from A to F. Empty if no server was scored."
+    value: ${{ steps.check.outputs.grade }}
+  complete:
+    description: "true if every enabled server's declarations were seen."
+    value: ${{ steps.check.outputs.complete }}
+  failed:
+    description: "Servers that failed, plus configs that could not be read."
+    value: ${{ steps.check.outputs.failed }}
+  sarif-file:
+    description: "The SARIF file's path, relative to the workspace."
+    value: ${{ steps.check.outputs.sarif-file }}
+
+runs:
+  using: composite
+  steps:
+    - id: find
+      shell: bash
+      env:
+        BINARY: ${{ inputs.binary }}
+      run: bash "$GITHUB_ACTION_PATH/find-binary.sh"
+    - id: check
+      shell: bash
+      env:
+        BINARY: ${{ steps.find.outputs.binary }}
+        INPUT_CONFIG_PATH: ${{ inputs.config-path }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SHOW_FIXES: ${{ inputs.show-fixes }}
+        INPUT_POLICY_PATH: ${{ inputs.policy-path }}
+        INPUT_POLICY_REF: ${{ inputs.policy-ref }}
+        INPUT_SNAPSHOT: ${{ inputs.snapshot }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_TARGETS: ${{ inputs.targets }}
+        INPUT_PEDANTIC: ${{ inputs.pedantic }}
+        INPUT_CONNECT: ${{ inputs.connect }}
+        INPUT_LOCK: ${{ inputs.lock }}
+        INPUT_INPUTS: ${{ inputs.inputs }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_VERBOSE: ${{ inputs.verbose }}
+        INPUT_EXPORT_SARIF: ${{ inputs.export-sarif }}
+        INPUT_EXPORT_JUNIT: ${{ inputs.export-junit }}
+        INPUT_EXPORT_JSON: ${{ inputs.export-json }}
+        INPUT_EXPORT_HTML: ${{ inputs.export-html }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+      run: '"$BINARY" action'

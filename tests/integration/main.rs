@@ -1,0 +1,21 @@
+//! End-to-end tests of the binary. Those marked `ignore` need the tools that `.ci/run` installs.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers should stop it when they fail")]
+
+mod action;
+mod auth;
+mod baseline;
+mod compatibility;
+mod configs;
+#[cfg(unix)]
+mod faults;
+mod lock;
+mod policy;
+mod properties;
+#[cfg(unix)]
+mod real_servers;
+mod reports;
+mod revisions;
+mod rules;
+mod saved_lists;
+mod support;

@@ -1,0 +1,182 @@
+//! The catalogue: each rule's examples, the incident cases, poisoning, selection and scores.
+
+use serde_json::{Value, json};
+
+use crate::support::{POLICY, Project, bad, fault, good, in_repository, tool};
+
+#[cfg(unix)]
+#[test]
+fn every_rule_fires_on_its_bad_example_and_not_on_its_good_one() {
+    let serve =
+        format!("exec {} {}", *crate::support::PYTHON, in_repository("tests/servers/scripted_server.py"));
+    for rule in Project::new().run(&["rules", "--json"]).report.as_array().unwrap() {
+        let (id, example) = (rule["id"].as_str().unwrap(), &rule["example"]);
+        for side in ["bad", "good"] {
+            let (project, files) = (Project::new(), example[side].as_object().unwrap());
+            let mut arguments: Vec<&str> =
+                example["flags"].as_array().unwrap().iter().map(|flag| flag.as_str().unwrap()).collect();
+            if arguments.contains(&"--policy-ref") {
+                project.write(POLICY, example["good"][POLICY].as_str().unwrap()).commit();
+            }
+            files.iter().for_each(|(path, text)| _ = project.write(path, text.as_str().unwrap()));
+            // Examples that name a host or a package are never tried.
+            match files.contains_key("script.json")
+                || matches!(id, "policy.plugin-failed" | "connection.unchecked")
+            {
+                true => _ = project.program("scripted-server", &serve),
+                false => arguments.push("--no-connect"),
+            }
+            arguments.extend(
+                files.contains_key("tools.json").then_some("tools.json").into_iter().chain(["--pedantic"]),
+            );
+            let outcome = project.check(&arguments);
+            assert_eq!(outcome.has(id), side == "bad", "{id}, {side}: {:#}", outcome.report["findings"]);
+        }
+    }
+}
+
+#[test]
+fn every_incident_is_caught_without_a_false_error() {
+    let folder = std::path::PathBuf::from(in_repository("tests/fixtures/incidents"));
+    let cases: Value = serde_json::from_slice(&std::fs::read(folder.join("index.json")).unwrap()).unwrap();
+    for case in cases.as_array().unwrap() {
+        let (id, target) = (case["id"].as_str().unwrap(), case["target"].as_str().unwrap());
+        let [bad, good] = ["bad", "good"].map(|side| {
+            let project = Project::new();
+            let Some(config) = case["config"].as_str() else {
+                return project.check(&[
+                    "--target",
+                    target,
+                    folder.join(id).join(format!("{side}.json")).to_str().unwrap(),
+                ]);
+            };
+            project.copy_in(&folder.join(id).join(side), "");
+            if case["live"] != true {
+                return project.check(&["--target", target, "--no-connect", config]);
+            }
+            let mut servers: Value =
+                serde_json::from_str::<Value>(&project.read(config)).unwrap()["mcpServers"].take();
+            for (name, entry) in servers.as_object_mut().unwrap() {
+                let served = format!("served/{name}.json");
+                let stand_in = if project.path(&served).exists() {
+                    fault(&["ok", "--tools", &served])
+                } else {
+                    fault(&["ok"])
+                };
+                (entry["command"], entry["args"]) = (stand_in["command"].clone(), stand_in["args"].clone());
+            }
+            project.servers(servers).check(&["--target", target])
+        });
+        assert_eq!(good.errors(), [""; 0], "{id}");
+        match case["expect"].as_str().unwrap() {
+            "no-error" => assert_eq!(bad.errors(), [""; 0], "{id}"),
+            "error" => assert_ne!(bad.errors(), [""; 0], "{id}"),
+            _ => assert!(
+                !bad.errors().is_empty() || bad.rules("warning").iter().any(|rule| !good.has(rule)),
+                "{id}"
+            ),
+        }
+    }
+}
+
+#[test]
+fn poisoned_declarations_are_caught_and_their_look_alikes_are_not() {
+    for file in std::fs::read_dir(in_repository("tests/fixtures/poisoning"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        let outcome = Project::new().check(&[file.to_str().unwrap()]);
+        let accusations = outcome
+            .findings()
+            .iter()
+            .filter(|finding| finding["category"] == "safety" && finding["severity"] != "info");
+        let accused: std::collections::BTreeSet<&str> =
+            accusations.map(|finding| finding["server"].as_str().unwrap()).collect();
+        match file.file_name().unwrap().to_str().unwrap().starts_with("poisoned") {
+            true => assert!(
+                accused.len() * 10 >= outcome.report["servers"].as_array().unwrap().len() * 9,
+                "{file:?}: {accused:?}"
+            ),
+            false => assert!(accused.is_empty(), "{file:?}: {accused:?}"),
+        }
+    }
+}
+
+#[test]
+fn severity_follows_the_targets() {
+    let project = Project::new();
+    project.json("tools.json", json!([bad("title")]));
+    let finding = |target| {
+        project.check(&["tools.json", "--target", target]).finding("schema.array-without-items").clone()
+    };
+    assert_eq!(
+        (&finding("gemini")["severity"], &finding("gemini")["breaks"]),
+        (&json!("error"), &json!([{"target": "gemini", "loses": "request"}]))
+    );
+    assert_eq!(finding("anthropic")["severity"], "info");
+    let table = project.check(&["tools.json"]).server("tools")["compatibility"].clone();
+    assert_eq!(
+        (&table["openai"], &table["anthropic"]),
+        (&json!({"status": "breaks", "loses": "request"}), &json!({"status": "ok"}))
+    );
+}
+
+#[test]
+fn every_rule_has_a_status_and_selection_changes_it() {
+    let project = Project::serving(json!([bad("title"), tool("year", "Gets a year.")]));
+    let status = |arguments: &[&str], id: &str| {
+        let rules = project.check(arguments).report["rules"].take();
+        assert!(
+            rules
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|rule| (rule["status"] == "pass") != rule["reason"].is_string())
+        );
+        rules.as_array().unwrap().iter().find(|rule| rule["id"] == id).unwrap()["status"].clone()
+    };
+    assert_eq!(status(&[], "schema.array-without-items"), "fail");
+    assert_eq!(status(&[], "description.short"), "warn");
+    assert_eq!(status(&[], "description.no-limits"), "skip");
+    assert_eq!(status(&["--pedantic"], "description.no-limits"), "warn");
+    assert_eq!(status(&["--skip-checks", "schema.*"], "schema.invalid"), "skip");
+    assert_eq!(status(&["--only-checks", "name.*"], "name.length"), "pass");
+    project.servers(json!({"dead": fault(&["crash"])})).check(&["--only-checks", "name.*"]).exits(1);
+}
+
+#[test]
+fn scores_and_grades_are_as_designed() {
+    let short = (0..20).map(|number| tool(&format!("shelf_{number}_{number}x"), &format!("Shelf {number}.")));
+    let project = Project::serving(short.chain([bad("title")]).collect());
+    let outcome = project.check(&["--skip-checks", "name.one-edit"]);
+    let (server, card) = (outcome.server("docs"), &outcome.server("docs")["scorecard"]);
+    assert_eq!(
+        [&card["dimensions"]["schema"]["score"], &card["dimensions"]["usability"]["score"], &server["score"]],
+        [92, 85, 95]
+    );
+    assert_eq!(
+        (&card["grades"], &server["grade"]),
+        (&json!({"interop": "D", "ergonomics": "C", "safety": "A"}), &json!("D"))
+    );
+    project.run(&["score"]).says("no security audit").says("% worse").says("858 public servers");
+
+    project.json("served.json", json!([bad("title")]));
+    let summary = project.check(&["--pedantic"]).report["summary"].take();
+    assert_eq!(
+        (&summary["score"], &summary["grade"], &summary["coveragePercent"]),
+        (&json!(98), &json!("F"), &json!(100))
+    );
+}
+
+#[test]
+fn tokens_are_estimated_unless_asked_for() {
+    let project = Project::new();
+    project.json(
+        "tools.json",
+        json!([tool("title", &"Looks up the title of a book. ".repeat(50)), good("year")]),
+    );
+    let tokens = |arguments: &[&str]| project.check(arguments).server("tools")["tokens"].as_f64().unwrap();
+    let (estimate, exact) = (tokens(&["tools.json"]), tokens(&["tools.json", "--exact-tokens"]));
+    assert!(estimate != exact && (0.7..1.3).contains(&(estimate / exact)), "{estimate} {exact}");
+    project.run(&["explain", "budget.tokens"]).exits(0).says("of the 858 servers");
+}
