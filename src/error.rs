@@ -8,13 +8,22 @@ use std::fmt;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Error {
     message: String,
+    pub(crate) place: Option<Box<Place>>,
+}
+
+/// Where in a file an error lies, for an editor.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub path: std::path::PathBuf,
+    pub offset: usize,
+    pub cause: String,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into() }
+        Self { message: message.into(), place: None }
     }
 }
 

@@ -8,6 +8,7 @@
 mod action;
 mod check;
 mod cli;
+mod compare;
 mod config;
 mod console;
 mod diff;
@@ -16,16 +17,23 @@ mod error;
 mod fix;
 mod limits;
 mod lock;
+mod lsp;
 mod model;
+mod observe;
 mod policy;
 mod probe;
 mod report;
 mod rules;
 mod saved;
 mod schema;
+mod serve;
 mod source;
 mod text;
 mod transport;
+mod trial;
+mod tune;
+mod variant;
+mod watch;
 
 pub use check::{Options, check};
 #[doc(hidden)]

@@ -121,6 +121,7 @@ impl Inputs {
             (Format::Sarif, text("export-sarif").or(Some("mcp-muster.sarif".into()))),
             (Format::Junit, text("export-junit")),
             (Format::Json, text("export-json")),
+            (Format::Html, text("export-html")),
         ];
         let exports = exports.into_iter().filter_map(|(format, path)| Some((format, path?.into()))).collect();
         Ok(Self { options, exports, show_fixes: switch("show-fixes")?, verbose })

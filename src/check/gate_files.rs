@@ -47,7 +47,19 @@ fn content(file: Option<&SourceFile>) -> Option<String> {
     })
 }
 
+/// The folder that a file governs, if it has one of a policy's names.
+pub(crate) fn governed_by(path: &Path) -> Option<&Path> {
+    let name = [POLICY].into_iter().chain(OLDER_POLICIES).find(|name| path.ends_with(name))?;
+    path.ancestors().nth(name.split('/').count())
+}
+
 impl GateFiles {
+    /// The files that a run reads, or would if they existed.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let policy = self.policy.file.iter().map(|file| file.path.clone());
+        [self.baseline_path.clone(), self.lock_path.clone(), self.base.join(POLICY)].into_iter().chain(policy)
+    }
+
     pub(crate) fn load(options: &Options, workspace: &Workspace) -> Result<Self> {
         let revision = options
             .policy_ref
@@ -80,8 +92,12 @@ impl GateFiles {
             (path.symlink_metadata().is_ok() && !options.extra.is_ungated)
                 .then(|| SourceFile::open(path.to_owned(), workspace.name_of(path), limit))
         };
-        let mut policy = policy_path(&|path| path.symlink_metadata().is_ok())
-            .and_then(|path| open(&path, limits::CONFIG_BYTES));
+        let unsaved = |path: &Path| options.extra.unsaved_policy.as_ref().filter(|file| file.path == path);
+        let mut policy = policy_path(&|path| path.symlink_metadata().is_ok() || unsaved(path).is_some())
+            .and_then(|path| match unsaved(&path) {
+                Some(file) => Some(SourceFile::from_text(path, file.name.clone(), file.text.clone())),
+                None => open(&path, limits::CONFIG_BYTES),
+            });
         let mut baseline = open(&baseline_path, limits::SAVED_LIST_BYTES);
         let lock = open(&lock_path, limits::SAVED_LIST_BYTES);
         let purpose = options.extra.purpose;

@@ -38,7 +38,7 @@ pub(crate) fn client_of(options: &Options) -> Result<Option<&'static Client>> {
     options.client.map(named).transpose()
 }
 
-pub(super) fn load(options: &Options, workspace: &Workspace, gate: &GateFiles) -> Result<Documents> {
+pub(crate) fn load(options: &Options, workspace: &Workspace, gate: &GateFiles) -> Result<Documents> {
     let mut loader = Loader {
         options,
         workspace,
@@ -85,7 +85,8 @@ pub(super) fn load(options: &Options, workspace: &Workspace, gate: &GateFiles) -
             );
         }
     }
-    if !(options.headers.is_empty() && options.env.is_empty())
+    let has_extras = !options.headers.is_empty() || !options.env.is_empty();
+    if has_extras
         && !loader.documents.configs.iter().any(|config| config.scope == crate::config::Scope::CommandLine)
     {
         bail!(

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use options::Options;
-pub(crate) use options::{Extra, Purpose};
+pub(crate) use options::{Cache, Extra, Purpose};
 
 use crate::engine::{Judge, Judged, Locator, Request, Selection, Sources, assemble};
 use crate::error::{Error, Result, bail, error};
@@ -74,19 +74,18 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    /// The inputs that could not be read, as messages.
+    pub(crate) fn unreadable(&self) -> Vec<String> {
+        crate::report::wording::unreadable(&self.report).collect()
+    }
+
+    pub(crate) fn require_readable(&self) -> Result<()> {
+        self.unreadable().into_iter().next().map_or(Ok(()), |message| Err(Error::new(message)))
+    }
+
     /// Every file that the run read, or would have.
     pub(crate) fn input_paths(&self) -> Vec<PathBuf> {
-        let gate = [
-            self.gate.baseline_path.clone(),
-            self.gate.lock_path.clone(),
-            self.gate.base.join(gate_files::POLICY),
-        ];
-        self.documents
-            .files()
-            .chain(&self.gate.policy.file)
-            .map(|file| file.path.clone())
-            .chain(gate)
-            .collect()
+        self.documents.files().map(|file| file.path.clone()).chain(self.gate.paths()).collect()
     }
 }
 
@@ -246,9 +245,7 @@ impl Setup<'_> {
 
         let runs_plugins =
             options.connect && !policy.keys.plugins.is_empty() && options.extra.purpose != Purpose::Lock;
-        let runtime = (runs_plugins || !launches.is_empty())
-            .then(|| tokio::runtime::Builder::new_multi_thread().enable_all().build());
-        let runtime = runtime.transpose().map_err(|failure| error!("cannot start: {failure}"))?;
+        let runtime = (runs_plugins || !launches.is_empty()).then(crate::transport::runtime).transpose()?;
         let fleet = Fleet { options, documents, configs: &configs, admitted: &admitted };
         let reach = Reach {
             allowed_domains: policy.keys.allowed_domains.clone(),

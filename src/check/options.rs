@@ -79,6 +79,8 @@ pub(crate) struct Extra {
     pub registry_url: Option<String>,
     /// Inputs whose text is not, or not yet, on disk.
     pub documents: Vec<Arc<SourceFile>>,
+    /// Stands in for the policy of the same path on disk.
+    pub unsaved_policy: Option<Arc<SourceFile>>,
     /// Selectors of the only servers to try.
     pub servers: Vec<String>,
     pub keeps_captures: bool,
@@ -93,8 +95,8 @@ pub(crate) struct Extra {
     pub cache: Option<Arc<Mutex<Cache>>>,
 }
 
-/// Each result with the config and name of a server that it was for.
-pub(crate) type Cache = HashMap<Plan, (String, String, Inspection)>;
+/// Each result, with the config and name of every server that it was for.
+pub(crate) type Cache = HashMap<Plan, (Vec<(String, String)>, Inspection)>;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Purpose {

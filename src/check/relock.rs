@@ -81,9 +81,6 @@ pub(crate) fn relock(options: &Options) -> Result<Relocked> {
     store::write(&gate.lock_path, |out| {
         escape::write_json(out, &LockFile::new(entries.into_iter().flatten().collect()))
     })?;
-    let unreadable = report.findings.iter().filter(|finding| finding.rule == crate::rules::SYNTAX.id);
-    let unreadable = unreadable
-        .map(|finding| format!("{}:{}: {}", finding.location.file, finding.location.line, finding.message))
-        .collect();
+    let unreadable = crate::report::wording::unreadable(&report).collect();
     Ok(Relocked { name: workspace.name_of(&gate.lock_path), servers, removed, unreadable })
 }

@@ -8,7 +8,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 
 use super::admit::{Admitted, Launch};
-use super::{Documents, Options};
+use super::{Cache, Documents, Options};
 use crate::config::{Config, Entry};
 use crate::engine::{Home, Judge, Judged, Subject};
 use crate::model::{Finding, Inspection, Shard, Status};
@@ -99,15 +99,25 @@ impl<'a> Fleet<'a> {
     ) -> mpsc::Receiver<(Vec<usize>, Inspection)> {
         let (sender, receiver) = mpsc::channel();
         let slots = Arc::new(Semaphore::new(self.options.jobs.clamp(1, 4096)));
+        let mut known = self.take_cache();
         for Launch { plan, identity, entries } in launches {
-            let Some(first) = entries.first().map(|index| &self.admitted[*index]) else { continue };
-            let (config, name) =
-                (first.config.name().unwrap_or_default().to_owned(), first.entry.spec.name.clone());
-            let cache = self.options.extra.cache.clone();
-            if let Some((.., known)) = cache.as_ref().and_then(|cache| {
-                cache.lock().unwrap_or_else(PoisonError::into_inner).get(&identity).cloned()
-            }) {
-                _ = sender.send((entries, known));
+            let owners = entries.iter().map(|index| &self.admitted[*index]);
+            let owners: Vec<(String, String)> = owners
+                .map(|each| (each.config.name().unwrap_or_default().to_owned(), each.entry.spec.name.clone()))
+                .collect();
+            let Some((_, name)) = owners.first().cloned() else { continue };
+            let (cache, earlier) = (self.options.extra.cache.clone(), known.remove(&identity));
+            let remember = move |inspection: &Inspection| {
+                if let Some(cache) = cache {
+                    cache
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .insert(identity, (owners, inspection.clone()));
+                }
+            };
+            if let Some((_, inspection)) = earlier {
+                remember(&inspection);
+                _ = sender.send((entries, inspection));
                 continue;
             }
             let wire =
@@ -118,12 +128,7 @@ impl<'a> Fleet<'a> {
                 let label = wire.excerpt(&name, 60);
                 wire.observer.iter().for_each(|observer| observer.started(&label));
                 let (inspection, connection) = prober.probe(&plan, wire.clone()).await;
-                cache.iter().for_each(|cache| {
-                    _ = cache
-                        .lock()
-                        .unwrap_or_else(PoisonError::into_inner)
-                        .insert(identity.clone(), (config.clone(), name.clone(), inspection.clone()))
-                });
+                remember(&inspection);
                 _ = sender.send((entries, inspection));
                 if let Some(connection) = connection {
                     connection.close().await;
@@ -134,6 +139,18 @@ impl<'a> Fleet<'a> {
             });
         }
         receiver
+    }
+
+    /// Empties the cache, which then regains only what this run uses. A config that is being mended keeps its part.
+    fn take_cache(&self) -> Cache {
+        let Some(cache) = &self.options.extra.cache else { return Cache::new() };
+        let is_unreadable = |name: &str| {
+            self.configs.iter().any(|config| config.unreadable.is_some() && config.name() == Some(name))
+        };
+        let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let taken = cache.clone();
+        cache.retain(|_, (owners, _)| owners.iter().any(|(config, _)| is_unreadable(config)));
+        taken
     }
 
     pub(super) fn judge(

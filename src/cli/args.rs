@@ -238,6 +238,9 @@ pub(crate) struct Output {
     /// Also write GitLab's Code Quality report
     #[arg(long, value_name = "PATH")]
     pub export_gitlab: Vec<PathBuf>,
+    /// Also write the HTML report
+    #[arg(long, value_name = "PATH")]
+    pub export_html: Vec<PathBuf>,
     /// Show how each score came about
     #[arg(long)]
     pub score: bool,
@@ -257,6 +260,7 @@ impl Output {
             (Format::Json, &self.export_json),
             (Format::Markdown, &self.export_markdown),
             (Format::Gitlab, &self.export_gitlab),
+            (Format::Html, &self.export_html),
         ];
         paths
             .into_iter()

@@ -3,7 +3,7 @@
 use super::args::{Gate, Inputs, Output, Rules};
 use crate::check::{self, Options, Purpose};
 use crate::console::{self, Progress, export};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::model::Report;
 use crate::report::text::{self, View};
 use crate::report::{self, Format};
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    pub(super) fn options(&self) -> Result<Options> {
+    fn options(&self) -> Result<Options> {
         super::refuse_command_names(&self.inputs.inputs)?;
         let Gate { policy_ref, snapshot, update_snapshot, since, shard } = self.gate.clone();
         let (fail_on, min_severity) = (self.output.fail_on.unwrap_or_default(), self.output.min_severity);
@@ -55,8 +55,17 @@ impl Arguments {
         Ok(code)
     }
 
+    pub(super) fn watch(self: Box<Self>) -> Result<u8> {
+        if self.gate.update_snapshot.is_some() || self.inputs.inputs.iter().any(|input| input == "-") {
+            bail!(
+                "watch reads files again and again, so it takes neither --update-snapshot nor standard input"
+            );
+        }
+        crate::watch::run(self.options()?, &|options| self.check(options).map(drop))
+    }
+
     /// Runs the check, and prints and exports its report.
-    pub(super) fn check(&self, options: &Options) -> Result<check::Run> {
+    fn check(&self, options: &Options) -> Result<check::Run> {
         let exports = self.output.exports();
         export::check_paths(&exports, &Workspace::at(None)?)?;
         let run = check::run(options)?;
@@ -93,11 +102,6 @@ pub(super) fn print(report: &Report, output: &Output) -> Result<()> {
         report::sarif_notice(report).iter().for_each(|notice| console::note(notice));
     }
     // Whoever pipes a report elsewhere should still see why the exit code is 2.
-    for finding in report.findings.iter().filter(|finding| finding.rule == crate::rules::SYNTAX.id) {
-        console::complain(&format!(
-            "{}:{}:{}: {}",
-            finding.location.file, finding.location.line, finding.location.column, finding.message
-        ));
-    }
+    report::wording::unreadable(report).for_each(|message| console::complain(&message));
     console::print_report(report, format)
 }

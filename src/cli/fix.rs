@@ -99,13 +99,7 @@ impl Arguments {
                 }
             }
         }
-        let unreadable = run.report.findings.iter().filter(|finding| finding.rule == crate::rules::SYNTAX.id);
-        unreadable.for_each(|finding| {
-            console::complain(&format!(
-                "{}:{}: {}",
-                finding.location.file, finding.location.line, finding.message
-            ))
-        });
+        run.unreadable().iter().for_each(|message| console::complain(message));
         console::print(&match offered {
             0 => "Nothing to fix.\n".to_owned(),
             _ if asks || self.yes => format!("Made {made} of {offered}.\n"),

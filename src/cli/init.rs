@@ -61,17 +61,10 @@ impl Arguments {
             gate.policy.file.as_ref().map_or_else(|| gate.base.join(POLICY), |file| file.path.clone());
         let mut offline = Vec::new();
         if self.adopt {
-            let report = check::run(&options)?.report;
-            if let Some(finding) =
-                report.findings.iter().find(|finding| finding.rule == crate::rules::SYNTAX.id)
-            {
-                crate::error::bail!(
-                    "{}:{}: {} Mend it, then adopt.",
-                    finding.location.file,
-                    finding.location.line,
-                    finding.message
-                );
-            }
+            let run = check::run(&options)?;
+            run.require_readable()
+                .map_err(|failure| crate::error::error!("{failure} Mend it, then adopt."))?;
+            let report = run.report;
             for server in report.servers.iter().filter(|server| {
                 server.status == Status::Failed || (server.status == Status::Connected && !server.complete)
             }) {

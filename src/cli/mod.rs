@@ -3,9 +3,12 @@
 mod args;
 mod check;
 mod diff;
+mod experiments;
 mod fix;
 mod init;
 mod lock;
+mod observe;
+mod plugin;
 mod report;
 mod rules;
 
@@ -43,6 +46,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Show each mechanical fix as a diff, and make it if asked
     Fix(fix::Arguments),
+    /// Check again whenever a config, a gate file or a server's source is saved
+    Watch(Box<check::Arguments>),
     /// Write a starter policy and a workflow
     Init(init::Arguments),
     /// List the rules
@@ -53,13 +58,33 @@ enum Command {
     Report(Box<report::Arguments>),
     /// Run as a GitHub Action, reading INPUT_* variables
     Action,
+    /// Run as a language server on standard input and output
+    Lsp {
+        /// Accepted because editors pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Serve a local page that checks pasted tools or a URL
+    Serve {
+        /// A port, or a loopback address with one; 0 takes any free port
+        #[arg(long, alias = "port", value_name = "PORT", default_value = "6878")]
+        listen: String,
+    },
+    /// Tools for the authors of plugins
+    #[command(subcommand)]
+    Plugin(plugin::Command),
+    /// Stand between a host and a server, and log their traffic
+    Observe(observe::Arguments),
+    /// Put servers side by side, and with tasks see which one a model prefers
+    Compare(Box<experiments::Compare>),
+    /// Measure whether a new name, description or schema helps a model
+    Tune(Box<experiments::Tune>),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the command line, and returns its exit code.
 pub fn main() -> ExitCode {
-    crate::transport::process::exit_on_signals();
     ExitCode::from(run(std::env::args_os().collect()).unwrap_or_else(|failure| {
         console::complain(&failure.to_string());
         2
@@ -77,6 +102,10 @@ fn run(mut words: Vec<OsString>) -> Result<u8> {
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
     }
+    // A proxy passes signals on instead.
+    if !matches!(cli.command, Command::Observe(_)) {
+        crate::transport::process::exit_on_signals();
+    }
     match cli.command {
         Command::Check(arguments) => arguments.run(false),
         Command::Score(arguments) => arguments.run(true),
@@ -87,6 +116,13 @@ fn run(mut words: Vec<OsString>) -> Result<u8> {
         Command::Rules(arguments) => arguments.run(),
         Command::Explain(arguments) => arguments.run(),
         Command::Report(arguments) => arguments.run(),
+        Command::Watch(arguments) => arguments.watch(),
+        Command::Lsp { .. } => crate::lsp::run(),
+        Command::Serve { listen } => crate::serve::run(&listen),
+        Command::Plugin(command) => command.run(),
+        Command::Observe(arguments) => arguments.run(),
+        Command::Compare(arguments) => arguments.run(),
+        Command::Tune(arguments) => arguments.run(),
         Command::Action => crate::action::run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -18,7 +18,7 @@ pub(super) struct Arguments {
 }
 
 impl Arguments {
-    pub(super) fn run(self: Box<Self>) -> Result<u8> {
+    pub(super) fn run(&self) -> Result<u8> {
         let (workspace, exports) = (Workspace::at(None)?, self.output.exports());
         export::check_paths(&exports, &workspace)?;
         let read = |path: &PathBuf| {

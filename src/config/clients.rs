@@ -1,6 +1,6 @@
 //! The client table: one entry for each client, from its documentation and source.
 //!
-//! `docs/clients.md` is generated from it and lists the sources.
+//! `docs/clients.md` is generated from it.
 
 use super::client::Base::{Absolute, AppData, Home, LocalAppData, Variable};
 use super::client::Tolerance::{Accepts, Refuses, Unknown};

@@ -22,8 +22,7 @@ pub(crate) fn path_glob(pattern: &str) -> Result<GlobMatcher> {
         .map_err(|failure| error!("{} is no valid glob: {}", prose::quote(pattern), failure.kind()))
 }
 
-/// The files below a folder that git does not ignore, and those that it tracks regardless.
-pub(crate) fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
+fn unignored(folder: &Path) -> impl Iterator<Item = ignore::DirEntry> {
     let mut walk = ignore::WalkBuilder::new(folder);
     // Only the repository's own ignore files count, so that a laptop and CI find the same configs.
     walk.hidden(false)
@@ -34,7 +33,18 @@ pub(crate) fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
     walk.filter_entry(|entry| {
         entry.depth() == 0 || !NEVER_ENTERED.iter().any(|name| entry.file_name() == *name)
     });
-    let walked = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+    walk.build().flatten()
+}
+
+/// The folder, and those below it that git does not ignore.
+pub(crate) fn folders_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let folders = unignored(folder).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
+    folders.map(ignore::DirEntry::into_path)
+}
+
+/// The files below a folder that git does not ignore, and those that it tracks regardless.
+fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
+    let walked = unignored(folder).filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
     let mut files: BTreeSet<PathBuf> = walked.map(ignore::DirEntry::into_path).collect();
     if let Some(root) = source::repository_of(folder) {
         let tracked = git::tracked_but_ignored(&root).into_iter().map(|name| root.join(name));
@@ -124,4 +134,14 @@ pub(crate) fn of_user() -> Vec<(PathBuf, &'static Client)> {
         }
     }
     found
+}
+
+/// The files of [`files_in`] that any of the globs matches. A link could lead anywhere, so none counts.
+pub(crate) fn matching(folder: &Path, globs: &[String]) -> Vec<PathBuf> {
+    let matchers: Vec<_> = globs.iter().filter_map(|pattern| path_glob(pattern).ok()).collect();
+    let is_match = |path: &PathBuf| {
+        path.strip_prefix(folder).is_ok_and(|below| matchers.iter().any(|glob| glob.is_match(below)))
+            && !path.is_symlink()
+    };
+    files_in(folder).into_iter().filter(is_match).collect()
 }

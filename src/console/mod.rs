@@ -52,3 +52,9 @@ pub(crate) fn note(message: &str) {
 pub(crate) fn complain(message: &str) {
     labelled(paint(BAD.bold(), "error"), message);
 }
+
+/// Colour is stripped on the way out, and this would be with it.
+pub(crate) fn clear_screen() {
+    let mut out = io::stdout().lock();
+    _ = out.write_all(b"\x1b[2J\x1b[H").and_then(|()| out.flush());
+}

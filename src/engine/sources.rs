@@ -52,14 +52,7 @@ impl<'a> Sources<'a> {
     }
 
     fn index(&self, globs: &[String]) -> Index {
-        let matchers: Vec<_> = globs.iter().filter_map(|pattern| discover::path_glob(pattern).ok()).collect();
-        let is_source = |path: &std::path::PathBuf| {
-            !path.is_symlink()
-                && path
-                    .strip_prefix(self.base)
-                    .is_ok_and(|below| matchers.iter().any(|glob| glob.is_match(below)))
-        };
-        let paths = discover::files_in(self.base).into_iter().filter(is_source);
+        let paths = discover::matching(self.base, globs).into_iter();
         let files: Vec<SourceFile> = paths
             .map(|path| SourceFile::open(path.clone(), self.workspace.name_of(&path), limits::CONFIG_BYTES))
             .collect();

@@ -48,52 +48,50 @@ impl<'a> Fixer<'a> {
         Ok(Self { findings: lint(&options, &file)?, options, rules, file, offered: HashSet::new() })
     }
 
-    /// The next fix after which the file still parses, has lost that finding and has gained no error.
+    /// The next fix that has not been offered yet.
     pub(crate) fn propose(&mut self) -> Result<Option<Proposal>> {
         let is_wanted = |finding: &&Finding| {
             self.rules.is_empty() || self.rules.iter().any(|pattern| glob::matches(pattern, &finding.rule))
         };
-        for finding in self.findings.iter().filter(is_wanted) {
-            let Some(fix) = finding.fix.as_ref().filter(|_| self.offered.insert(finding.fingerprint.clone()))
-            else {
-                continue;
-            };
-            let Some(text) = edit::apply(&self.file.text, &fix.edits) else { continue };
-            let encoding = if fix.edits.is_empty() { Encoding::Utf8 } else { self.file.encoding };
-            let after = Arc::new(SourceFile::from_bytes(
-                self.file.path.clone(),
-                self.file.name.clone(),
-                encoding.encode(&text),
-            ));
-            let findings_after = lint(&self.options, &after)?;
-            let count = |findings: &[Finding], rule: &str, least| {
-                findings.iter().filter(|other| other.rule == rule && other.severity >= least).count()
-            };
-            // Any edit to an entry makes the lock stale, which is no fault of the fix.
-            let mut errors = findings_after
-                .iter()
-                .filter(|other| other.severity == Severity::Error && !other.rule.starts_with("drift."));
-            let gains_error = errors.any(|other| {
-                count(&findings_after, &other.rule, Severity::Error)
-                    > count(&self.findings, &other.rule, Severity::Error)
-            });
-            if !gains_error
-                && count(&findings_after, &finding.rule, Severity::Info)
-                    < count(&self.findings, &finding.rule, Severity::Info)
+        for finding in self.findings.iter().filter(is_wanted).filter(|finding| finding.fixable) {
+            if self.offered.insert(finding.fingerprint.clone())
+                && let Some(proposal) = self.try_out(finding)?
             {
-                let (rule, title, server) =
-                    (finding.rule.to_string(), fix.title.clone(), finding.server.clone());
-                return Ok(Some(Proposal {
-                    rule,
-                    title,
-                    server,
-                    before: self.file.clone(),
-                    after,
-                    findings_after,
-                }));
+                return Ok(Some(proposal));
             }
         }
         Ok(None)
+    }
+
+    /// A finding's fix, if the file then still parses, has lost that finding and has gained no error.
+    pub(crate) fn try_out(&self, finding: &Finding) -> Result<Option<Proposal>> {
+        let Some(fix) = &finding.fix else { return Ok(None) };
+        let Some(text) = edit::apply(&self.file.text, &fix.edits) else { return Ok(None) };
+        let encoding = if fix.edits.is_empty() { Encoding::Utf8 } else { self.file.encoding };
+        let after = Arc::new(SourceFile::from_bytes(
+            self.file.path.clone(),
+            self.file.name.clone(),
+            encoding.encode(&text),
+        ));
+        let findings_after = lint(&self.options, &after)?;
+        let change = |rule: &str, least| {
+            let count = |findings: &[Finding]| {
+                findings.iter().filter(|other| other.rule == rule && other.severity >= least).count()
+            };
+            count(&findings_after).cmp(&count(&self.findings))
+        };
+        // Any edit to an entry makes the lock stale, which is no fault of the fix.
+        let errors = findings_after
+            .iter()
+            .filter(|other| other.severity == Severity::Error && !other.rule.starts_with("drift."));
+        let rules: HashSet<&str> = errors.map(|other| &*other.rule).collect();
+        if rules.iter().any(|rule| change(rule, Severity::Error).is_gt())
+            || change(&finding.rule, Severity::Info).is_ge()
+        {
+            return Ok(None);
+        }
+        let (rule, title, server) = (finding.rule.to_string(), fix.title.clone(), finding.server.clone());
+        Ok(Some(Proposal { rule, title, server, before: self.file.clone(), after, findings_after }))
     }
 
     pub(crate) fn accept(&mut self, proposal: Proposal) {

@@ -25,7 +25,7 @@ pub(crate) fn example_caption(rule: &Rule, caption: &str) -> String {
     if rule.flags.is_empty() { format!("{caption}:") } else { format!("{caption}, with `{}`:", rule.flags) }
 }
 
-pub(super) fn rule_in_markdown(rule: &Rule) -> String {
+pub(crate) fn rule_in_markdown(rule: &Rule) -> String {
     let (caption, [bad, good]) = rule.example.sides();
     let help = rule.help.replace('\\', "\\\\").replace('*', "\\*").replace('<', "&lt;").replace('_', "\\_");
     let evidence =

@@ -2,12 +2,13 @@
 
 mod github;
 mod gitlab;
+pub(crate) mod html;
 mod junit;
 pub(crate) mod manual;
 mod markdown;
 mod sarif;
 pub(crate) mod text;
-mod wording;
+pub(crate) mod wording;
 
 use std::io::{self, Write};
 
@@ -35,6 +36,8 @@ pub enum Format {
     Github,
     /// GitLab Code Quality.
     Gitlab,
+    /// One self-contained page.
+    Html,
 }
 
 impl Report {
@@ -54,6 +57,7 @@ impl Report {
             Format::Markdown => out.write_all(markdown::render(self).as_bytes()),
             Format::Github => out.write_all(github::render(self).as_bytes()),
             Format::Gitlab => gitlab::write(self, out),
+            Format::Html => html::write(self, out),
         }
     }
 }

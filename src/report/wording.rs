@@ -5,14 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use crate::model::{Change, Finding, Fit, Location, Loss, Report, Server, Status, Target};
 use crate::text::prose::{self, count};
 
-pub(super) const NO_AUDIT: &str = "A score measures what servers declare. It is no security audit.";
+pub(crate) const NO_AUDIT: &str = "A score measures what servers declare. It is no security audit.";
 
 pub(super) fn unchecked(report: &Report) -> impl Iterator<Item = &Server> {
     report.servers.iter().filter(|server| !server.complete && server.status != Status::Disabled)
 }
 
 /// One word, and the rest of the one-line verdict.
-pub(super) fn verdict(report: &Report) -> (&'static str, String) {
+pub(crate) fn verdict(report: &Report) -> (&'static str, String) {
     let summary = &report.summary;
     let word = match report.exit_code() {
         0 if summary.complete => "Passed",
@@ -59,7 +59,7 @@ pub(super) fn place(location: &Location) -> String {
 }
 
 /// A server's name, with its config where another has the same name.
-pub(super) fn labels(report: &Report) -> Vec<String> {
+pub(crate) fn labels(report: &Report) -> Vec<String> {
     let mut uses: HashMap<&str, usize> = HashMap::new();
     report.servers.iter().for_each(|server| *uses.entry(&server.name).or_default() += 1);
     let label = |server: &Server| match server.config.as_ref().filter(|_| uses[server.name.as_str()] > 1) {
@@ -70,7 +70,7 @@ pub(super) fn labels(report: &Report) -> Vec<String> {
 }
 
 /// Everything that a finding says, as lines of plain text.
-pub(super) fn in_full(finding: &Finding) -> String {
+pub(crate) fn in_full(finding: &Finding) -> String {
     let lines = [
         Some(finding.headline()),
         finding.detail.clone(),
@@ -106,7 +106,7 @@ pub(super) fn fit(fit: Option<&Fit>) -> String {
     }
 }
 
-pub(super) fn tokens(report: &Report, tokens: usize) -> String {
+pub(crate) fn tokens(report: &Report, tokens: usize) -> String {
     format!("{}{}", if report.settings.exact_tokens { "" } else { "~" }, prose::number(tokens))
 }
 
@@ -201,4 +201,12 @@ pub(super) fn change_totals(changes: &[Change]) -> String {
         }),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+/// A message for each input that could not be read.
+pub(crate) fn unreadable(report: &Report) -> impl Iterator<Item = String> {
+    let findings = report.findings.iter().filter(|finding| finding.rule == crate::rules::SYNTAX.id);
+    findings.map(|Finding { location, message, .. }| {
+        format!("{}:{}:{}: {message}", location.file, location.line, location.column)
+    })
 }

@@ -173,3 +173,8 @@ table! {
 pub(crate) fn of(construct: Construct) -> impl Iterator<Item = &'static Row> {
     TABLE[construct as usize].1.iter()
 }
+
+/// Whether the table holds anything that the target refuses in a declaration.
+pub(crate) fn concern(target: Target) -> bool {
+    TABLE.iter().flat_map(|(_, rows)| *rows).any(|row| row.broken.target == target)
+}

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::{Span, SyntaxError};
-use crate::error::{Error, cause, error};
+use crate::error::{Error, Place, cause, error};
 use crate::limits::MIB;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Encoding {
     Utf8,
     Utf8WithMark,
@@ -139,11 +139,11 @@ impl SourceFile {
 
     /// `name:line:column: cause`.
     pub(crate) fn error(&self, offset: usize, cause: &str) -> Error {
-        if self.text.is_empty() {
-            return error!("{}: {cause}", self.name);
-        }
         let Position { line, column } = self.position(offset);
-        error!("{}:{line}:{column}: {cause}", self.name)
+        let at = if self.text.is_empty() { String::new() } else { format!(":{line}:{column}") };
+        let mut failure = error!("{}{at}: {cause}", self.name);
+        failure.place = Some(Box::new(Place { path: self.path.clone(), offset, cause: cause.to_owned() }));
+        failure
     }
 }
 

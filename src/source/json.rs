@@ -129,3 +129,13 @@ impl Extras {
         String::from_utf8(bytes).ok()
     }
 }
+
+/// The span of each token, as far as the text can be read.
+pub(crate) fn tokens(text: &str) -> impl Iterator<Item = Span> {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    std::iter::from_fn(move || scanner.scan().ok()?.map(|_| scanner.token_start()..scanner.token_end()))
+}
+
+pub(crate) fn token_at(text: &str, offset: usize) -> Option<Span> {
+    tokens(text).find(|token| token.end > offset)
+}

@@ -60,7 +60,7 @@ impl Reader<'_> {
                 Event::SequenceStart { style, .. } => {
                     let items = std::iter::from_fn(|| self.node(depth + 1).transpose())
                         .collect::<Result<Vec<_>, _>>()?;
-                    if matches!(style, StructureStyle::Block { .. }) {
+                    if matches!(style, StructureStyle::Block) {
                         span.end = items.last().map_or(span.end, |last| last.span.end);
                     }
                     Some(Kind::Array(items))

@@ -90,6 +90,11 @@ pub(crate) fn markdown(text: &str) -> String {
     safe
 }
 
+/// HTML text or a quoted attribute. A page may be printed to a CI log, so it holds no workflow command either.
+pub(crate) fn html(text: &str) -> String {
+    quick_xml::escape::escape(visible_lines(text)).replace("##[", "##&#91;").replace("::", "&#58;&#58;")
+}
+
 /// A SARIF message, in which brackets make links and braces make placeholders.
 pub(crate) fn sarif(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());

@@ -254,6 +254,11 @@ pub(crate) fn is_secret_name(name: &str) -> bool {
     naming(name) != Naming::Plain
 }
 
+/// Leaves out the names, such as `key`, that ordinary values have too.
+pub(crate) fn is_surely_secret_name(name: &str) -> bool {
+    naming(name) == Naming::Secret
+}
+
 /// The part of `value` that is a credential, given that it is called `name`.
 pub(crate) fn in_named_value(name: &str, value: &str) -> Option<Range<usize>> {
     let secret = without_scheme(value).trim_end();

@@ -5,6 +5,7 @@ pub(crate) mod environment;
 mod events;
 mod http;
 mod legacy_sse;
+pub(crate) mod listener;
 mod oauth;
 pub(crate) mod process;
 mod stdio;
@@ -130,4 +131,9 @@ impl Connection {
             Self::LegacySse(_) => {}
         }
     }
+}
+
+pub(crate) fn runtime() -> crate::error::Result<tokio::runtime::Runtime> {
+    let built = tokio::runtime::Builder::new_multi_thread().enable_all().build();
+    built.map_err(|failure| crate::error::error!("cannot start: {}", crate::error::cause(&failure)))
 }

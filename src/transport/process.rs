@@ -50,26 +50,35 @@ fn signal_group(group: u32, signal: Option<rustix::process::Signal>) -> bool {
     signal.map_or_else(|| test_kill_process_group(group), |signal| kill_process_group(group, signal)).is_ok()
 }
 
+/// Ends every child's group. The lock stays taken, so that nothing can be started between here and the exit.
+#[cfg(unix)]
+pub(crate) fn end_children() {
+    use rustix::process::Signal;
+    let groups = lock(&GROUPS);
+    let any_left = |signal| groups.iter().filter(|group| signal_group(**group, signal)).count() > 0;
+    // A Docker client passes SIGTERM on to its container, but cannot pass on SIGKILL.
+    any_left(Some(Signal::TERM));
+    (0..10).take_while(|_| any_left(None)).for_each(|_| std::thread::sleep(Duration::from_millis(30)));
+    any_left(Some(Signal::KILL));
+    std::mem::forget(groups);
+}
+
 /// Makes SIGINT, SIGTERM and SIGHUP end every child's group before they end this process.
 #[cfg(unix)]
 pub(crate) fn exit_on_signals() {
-    use rustix::process::Signal;
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else { return };
     std::thread::spawn(move || {
         let Some(received) = signals.forever().next() else { return };
-        // The lock is kept, so that nothing can be started between here and the exit.
-        let groups = lock(&GROUPS);
-        let any_left = |signal| groups.iter().filter(|group| signal_group(**group, signal)).count() > 0;
-        // A Docker client passes SIGTERM on to its container, but cannot pass on SIGKILL.
-        any_left(Some(Signal::TERM));
-        (0..10).take_while(|_| any_left(None)).for_each(|_| std::thread::sleep(Duration::from_millis(30)));
-        any_left(Some(Signal::KILL));
+        end_children();
         std::process::exit(128 + received);
     });
 }
 
 /// On Windows each child is in a job object, which ends when our handle to it closes.
+#[cfg(not(unix))]
+pub(crate) fn end_children() {}
+
 #[cfg(not(unix))]
 pub(crate) fn exit_on_signals() {}
 
@@ -81,7 +90,7 @@ pub(crate) struct Process {
 }
 
 impl Program {
-    fn locate(&self) -> Result<PathBuf, Trouble> {
+    pub(crate) fn locate(&self) -> Result<PathBuf, Trouble> {
         let shown = quote(&self.name);
         if !self.cwd.is_dir() {
             return Err(Trouble::new(

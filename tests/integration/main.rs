@@ -5,11 +5,18 @@
 mod action;
 mod auth;
 mod baseline;
+mod browser;
 mod compatibility;
 mod configs;
+mod editing;
+mod experiments;
 #[cfg(unix)]
 mod faults;
+mod fix;
 mod lock;
+#[cfg(unix)]
+mod observe;
+mod plugins;
 mod policy;
 mod properties;
 #[cfg(unix)]

@@ -9,7 +9,7 @@ use crate::support::{
     tool, with,
 };
 
-const FORMATS: [&str; 7] = ["text", "json", "sarif", "junit", "markdown", "github", "gitlab"];
+const FORMATS: [&str; 8] = ["text", "json", "sarif", "junit", "markdown", "github", "gitlab", "html"];
 const CANARY: &str = "c4nary-Zq81mW02";
 
 #[test]

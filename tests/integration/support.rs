@@ -1,5 +1,6 @@
 //! A scratch project, the binary run in it, and servers to point it at.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
@@ -181,9 +182,9 @@ impl Project {
         let path =
             std::env::join_paths([self.path("bin")].into_iter().chain(std::env::split_paths(&path))).unwrap();
         command.current_dir(self.path("")).env("PATH", path).env("CI", "true").stdin(Stdio::null());
-        for (name, _) in
-            std::env::vars().filter(|(name, _)| name.starts_with("GITHUB_") || name.contains("COLOR"))
-        {
+        for (name, _) in std::env::vars().filter(|(name, _)| {
+            name.starts_with("GITHUB_") || name.contains("COLOR") || name.ends_with("_API_KEY")
+        }) {
             command.env_remove(name);
         }
         command
@@ -215,6 +216,17 @@ impl Project {
         );
         running.origin =
             format!("http://127.0.0.1:{}", wait_for(script, || self.read(&file).trim().parse::<u16>().ok()));
+        running
+    }
+
+    /// Starts one of our own commands that listens, and prints where.
+    pub(crate) fn start(&self, env: &[(&str, &str)], arguments: &[&str]) -> Running {
+        let mut running = Running::start(
+            self.command(BINARY).envs(env.iter().copied()).args(arguments).stdout(Stdio::piped()),
+        );
+        let mut line = String::new();
+        BufReader::new(running.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        running.origin = format!("http://{}", line.split('/').nth(2).unwrap());
         running
     }
 

@@ -8,6 +8,7 @@ pub(crate) mod style;
 mod table;
 
 pub(crate) use changes::render as changes;
+pub(crate) use servers::grade_style;
 pub(crate) use table::Table;
 
 use super::wording;

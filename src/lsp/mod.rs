@@ -1,0 +1,172 @@
+//! A language server for configs, saved lists and the policy. Only an explicit command starts a server.
+
+mod document;
+mod features;
+mod lint;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use serde_json::{Value, json};
+
+use crate::error::{Result, error};
+use crate::report::wording;
+use document::Document;
+
+const CHECK_LIVE: &str = "mcp-muster.checkLive";
+
+/// The open documents by URI, which a live check also writes to when it ends.
+#[derive(Clone)]
+struct Session {
+    documents: Arc<Mutex<BTreeMap<String, Document>>>,
+    send: Arc<dyn Fn(Message) + Send + Sync>,
+}
+
+pub(crate) fn run() -> Result<u8> {
+    let (connection, _threads) = Connection::stdio();
+    let broken = |failure| error!("the editor broke the protocol: {failure}");
+    let (id, _) = connection.initialize_start().map_err(broken)?;
+    let capabilities = json!({
+        "textDocumentSync": {"openClose": true, "change": 1, "save": true},
+        "hoverProvider": true,
+        "codeActionProvider": true,
+        "executeCommandProvider": {"commands": [CHECK_LIVE]},
+    });
+    let info = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")});
+    connection
+        .initialize_finish(id, json!({"capabilities": capabilities, "serverInfo": info}))
+        .map_err(broken)?;
+
+    let sender = connection.sender.clone();
+    let session =
+        Session { documents: Arc::default(), send: Arc::new(move |message| _ = sender.send(message)) };
+    let mut was_shut_down = false;
+    for message in &connection.receiver {
+        match message {
+            Message::Request(request) if request.method == "shutdown" => {
+                was_shut_down = true;
+                (session.send)(Response::new_ok(request.id, ()).into());
+            }
+            Message::Request(request) => {
+                session.lint_stale();
+                session.answer(request);
+            }
+            Message::Notification(notification) if notification.method == "exit" => break,
+            Message::Notification(notification) => session.take_in(&notification),
+            Message::Response(_) => {}
+        }
+        // While someone types, only the last text is worth linting.
+        if connection.receiver.is_empty() {
+            session.lint_stale();
+        }
+    }
+    crate::transport::process::end_children();
+    Ok(u8::from(!was_shut_down))
+}
+
+impl Session {
+    fn documents(&self) -> MutexGuard<'_, BTreeMap<String, Document>> {
+        self.documents.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn notify(&self, method: &str, params: Value) {
+        (self.send)(Notification::new(method.into(), params).into());
+    }
+
+    fn publish(&self, uri: &str, document: &Document) {
+        let diagnostics: Value = document.problems.iter().map(features::diagnostic).collect();
+        self.notify(
+            "textDocument/publishDiagnostics",
+            json!({"uri": uri, "version": document.version, "diagnostics": diagnostics}),
+        );
+    }
+
+    fn take_in(&self, Notification { method, params }: &Notification) {
+        let (about, mut documents) = (&params["textDocument"], self.documents());
+        let uri = about["uri"].as_str().unwrap_or_default();
+        let text = match method.as_str() {
+            "textDocument/didOpen" => about["text"].as_str(),
+            "textDocument/didChange" => {
+                params["contentChanges"].as_array().and_then(|changes| changes.last()?["text"].as_str())
+            }
+            "textDocument/didClose" if documents.remove(uri).is_some() => {
+                return self
+                    .notify("textDocument/publishDiagnostics", json!({"uri": uri, "diagnostics": []}));
+            }
+            "textDocument/didSave" if !documents.get(uri).is_some_and(Document::is_policy) => None,
+            // The gate's files bear on every document.
+            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
+                return documents.values_mut().for_each(|document| document.is_stale = true);
+            }
+            _ => None,
+        };
+        if let Some(document) =
+            text.and_then(|text| Document::new(uri, text, about["version"].as_i64(), documents.get(uri)))
+        {
+            documents.insert(uri.to_owned(), document);
+        }
+    }
+
+    fn lint_stale(&self) {
+        for (uri, document) in self.documents().iter_mut().filter(|(_, document)| document.is_stale) {
+            (document.problems, document.is_stale) = (lint::at_rest(document), false);
+            self.publish(uri, document);
+        }
+    }
+
+    fn answer(&self, request: Request) {
+        let params = &request.params;
+        let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
+        let result = match request.method.as_str() {
+            "textDocument/hover" => {
+                self.documents().get(uri).and_then(|document| features::hover(document, &params["position"]))
+            }
+            "textDocument/codeAction" => {
+                self.documents().get(uri).map(|document| features::actions(uri, document, params))
+            }
+            "workspace/executeCommand" if params["command"] == CHECK_LIVE => return self.check_live(request),
+            other => {
+                let message = format!("{other} is not supported");
+                return (self.send)(
+                    Response::new_err(request.id, ErrorCode::MethodNotFound as i32, message).into(),
+                );
+            }
+        };
+        (self.send)(Response::new_ok(request.id, result).into());
+    }
+
+    /// Starts the servers of the config whose URI is the first argument, without holding up other requests.
+    fn check_live(&self, Request { id, params, .. }: Request) {
+        let uri = params["arguments"][0].as_str().unwrap_or_default().to_owned();
+        let Some(document) = self.documents().get(&uri).filter(|document| document.is_config()).cloned()
+        else {
+            let message = "A live check needs the URI of an open MCP config.".to_owned();
+            return (self.send)(Response::new_err(id, ErrorCode::InvalidParams as i32, message).into());
+        };
+        let session = self.clone();
+        std::thread::spawn(move || {
+            let (report, problems) = match lint::live(&document) {
+                Ok(outcome) => outcome,
+                Err(failure) => {
+                    return (session.send)(
+                        Response::new_err(id, ErrorCode::RequestFailed as i32, failure.to_string()).into(),
+                    );
+                }
+            };
+            if let Some(current) =
+                session.documents().get_mut(&uri).filter(|current| Arc::ptr_eq(&current.file, &document.file))
+            {
+                current.problems = problems;
+                session.publish(&uri, current);
+            }
+            let (word, rest) = wording::verdict(&report);
+            let kind = if report.exit_code() == 0 { 3 } else { 2 };
+            session.notify(
+                "window/showMessage",
+                json!({"type": kind, "message": format!("mcp-muster: {word}: {rest}.")}),
+            );
+            (session.send)(Response::new_ok(id, &report.summary).into());
+        });
+    }
+}

@@ -1,0 +1,109 @@
+//! `fix` and `--show-fixes`.
+
+use serde_json::json;
+
+use crate::support::{Project, fault};
+
+/// A file, its text with one fault, that fault's rule, and the one replacement that the fix should make.
+const CASES: &[(&str, &str, &str, (&str, &str))] = &[
+    (
+        ".vscode/mcp.json",
+        "{\r\n  // Ours.\r\n  \"servers\": {\"a\": {\"type\": \"http\", \"url\": \"http://a.invalid/mcp\"}},\r\n}\r\n",
+        "security.untrusted-remote",
+        ("http:", "https:"),
+    ),
+    (
+        ".codex/config.toml",
+        "# Ours.\n[mcp_servers.a]\nurl = 'http://a.invalid/mcp' # Plain.\n",
+        "security.untrusted-remote",
+        ("http:", "https:"),
+    ),
+    (
+        ".continue/mcpServers/a.yaml",
+        "name: a\nversion: 0.0.1\nschema: v1\nmcpServers:\n  # Ours.\n  - name: a\n    type: streamable-http\n    url: http://a.invalid/mcp # Plain.\n",
+        "security.untrusted-remote",
+        ("http:", "https:"),
+    ),
+    (
+        ".mcp.json",
+        r#"{"mcpServers": {"a": {"url": "https://a.invalid/mcp"}}}"#,
+        "config.transport",
+        ("{\"url", "{\"type\": \"http\", \"url"),
+    ),
+    (
+        ".vscode/mcp.json",
+        r#"{"mcpServers": {"a": {"command": "a"}}}"#,
+        "config.root-key",
+        ("mcpServers", "servers"),
+    ),
+    (
+        ".mcp.json",
+        r#"{"mcpServers": {"a": {"command": "a", "env": {"A": "${env:A}"}}}}"#,
+        "config.variable",
+        ("env:A", "A"),
+    ),
+    (
+        ".mcp.json",
+        r#"{"mcpServers": {"a": {"command": "node a.js", "args": ["-v"]}}}"#,
+        "config.arguments-in-command",
+        ("node a.js\", \"args\": [", "node\", \"args\": [\"a.js\", "),
+    ),
+    (
+        ".mcp.json",
+        r#"{"mcpServers": {"a": {"command": "docker", "args": ["run", "--rm", "a:1.0"]}}}"#,
+        "config.docker-flags",
+        ("\"run\", ", "\"run\", \"-i\", "),
+    ),
+    (".mcp.json", r#"{"mcpServers": {"a": {"command": "a"},}}"#, "config.strict-json", ("},}", "}}")),
+    (
+        ".cursor/mcp.json",
+        r#"{"mcpServers": {"a": {"command": "a", "env": {"API_KEY": "77e1d0b94c3a5f28"}}}}"#,
+        "security.inline-secret",
+        ("77e1d0b94c3a5f28", "${env:API_KEY}"),
+    ),
+    (
+        "tools.json",
+        r#"[{"name": "a", "inputSchema": {"type": "object", "properties": {"p": {"type": "string", "pattern": "[^/,[\\]]"}}}}]"#,
+        "regex.bare-bracket",
+        (",[", ",\\\\["),
+    ),
+];
+
+#[test]
+fn each_fix_changes_only_its_bytes_and_a_second_run_nothing() {
+    for (name, text, rule, (old, new)) in CASES {
+        let project = Project::new();
+        let before = project.write(name, text).check(&[name, "--no-connect"]);
+        assert_eq!(before.finding(rule)["fixable"], true, "{text}");
+        let shown = project.run(&[name, "--no-connect", "--show-fixes"]).says(&format!("fix[{rule}]"));
+        let made = project.run(&["fix", name, "--yes"]).exits(0).says("Made 1 of 1");
+        assert!(!(shown.stdout + &made.stdout).contains("77e1d0b94c3a5f28"));
+        assert_eq!(made.stderr.contains("still holds the secret"), *rule == "security.inline-secret");
+        assert_eq!(
+            (project.read(name), project.read(&format!("{name}.bak"))),
+            (text.replacen(old, new, 1), (*text).to_owned())
+        );
+        let after = project.check(&[name, "--no-connect"]);
+        assert!(!after.has(rule) && after.errors().len() <= before.errors().len(), "{text}");
+        project.run(&["fix", name, "--yes"]).exits(0).says("Nothing to fix");
+    }
+}
+
+#[test]
+fn nothing_is_written_unasked_or_started_and_no_backup_is_lost() {
+    let project = Project::with_servers(
+        json!({"a": {"url": "http://a.invalid/mcp"}, "live": fault(&["ok", "--log", "log"])}),
+    );
+    let before = project.write(".mcp.json.bak", "older").read(".mcp.json");
+    for arguments in [&["fix"][..], &["fix", "--dry-run"]] {
+        project.run(arguments).exits(0).says("Nothing was written").says("+      \"url\": \"https:");
+        assert_eq!(project.read(".mcp.json"), before);
+    }
+    project.run(&["fix", "--yes", "--check", "security.*"]).exits(0).says("Made 1 of 1");
+    assert_eq!(project.read(".mcp.json"), before.replace("http:", "https:"));
+    assert_eq!(
+        [project.read(".mcp.json.bak"), project.read(".mcp.json.1.bak"), project.read("log")],
+        ["older", &before, ""]
+    );
+    project.run(&["fix", "--check", "security.inline-secrte"]).exits(2).says("Did you mean");
+}
