@@ -35,13 +35,13 @@ class Cost:
     megabytes: float
 
 
-def once(command: list[str], folder: Path, open_files: int | None = None) -> Cost:
+def once(command: list[str], folder: Path, open_files: int | None = None, weighs: bool = False) -> Cost:
     def limit() -> None:
         if open_files:
             resource.setrlimit(resource.RLIMIT_NOFILE, (open_files, open_files))
 
     # A child's peak memory starts at its parent's, so a small `time` process stands between.
-    timed = ["/usr/bin/time", "-f", "%M", "-o", "peak", *command]
+    timed = ["/usr/bin/time", "-f", "%M", "-o", "peak", *command] if weighs else command
     with (folder / "out").open("wb") as out:
         started = time.perf_counter()
         child = subprocess.Popen(timed, cwd=folder, stdout=out, preexec_fn=limit if open_files else None)
@@ -49,13 +49,21 @@ def once(command: list[str], folder: Path, open_files: int | None = None) -> Cos
         wall = time.perf_counter() - started
     if os.waitstatus_to_exitcode(status) not in (0, 1):
         sys.exit(f"{command} failed")
-    return Cost(wall, usage.ru_utime + usage.ru_stime, int((folder / "peak").read_text().split()[-1]) / 1024)
+    megabytes = int((folder / "peak").read_text().split()[-1]) / 1024 if weighs else 0
+    return Cost(wall, usage.ru_utime + usage.ru_stime, megabytes)
 
 
-def median(measure: Callable[[], Cost], runs: int = 5) -> Cost:
-    costs = [measure() for _ in range(runs)]
-    walls, cpus = [cost.wall for cost in costs], [cost.cpu for cost in costs]
-    return Cost(statistics.median(walls), statistics.median(cpus), max(cost.megabytes for cost in costs))
+def medians(runs: int, *measures: Callable[[], Cost]) -> list[Cost]:
+    """The measures take turns, so that a slow spell of the machine hits them all."""
+    rounds = [[measure() for measure in measures] for _ in range(runs)]
+    return [
+        Cost(
+            statistics.median(cost.wall for cost in costs),
+            statistics.median(cost.cpu for cost in costs),
+            max(cost.megabytes for cost in costs),
+        )
+        for costs in zip(*rounds, strict=True)
+    ]
 
 
 def tool(number: int, description: str) -> Json:
@@ -73,8 +81,11 @@ def saved_list(binary: str, agnix: str, folder: Path) -> str:
     words = random.Random(1)
     tools = [tool(n, f"Finds the {' '.join(words.choices(WORDS, k=20))} of shelf {n}.") for n in range(500)]
     (folder / "tools.mcp.json").write_text(json.dumps({"tools": tools}, indent=1))
-    ours = median(lambda: once([binary, "tools.mcp.json", "--format", "sarif"], folder), 21)
-    theirs = median(lambda: once([agnix, "--format", "sarif", "tools.mcp.json"], folder), 21)
+    ours, theirs = medians(
+        41,
+        lambda: once([binary, "tools.mcp.json", "--format", "sarif"], folder),
+        lambda: once([agnix, "--format", "sarif", "tools.mcp.json"], folder),
+    )
     return f"{ours.cpu / theirs.cpu:.2f} of agnix's CPU time ({ours.cpu * 1000:.0f} ms, {theirs.cpu * 1000:.0f} ms)"
 
 
@@ -106,8 +117,7 @@ def slow_servers(binary: str, folder: Path) -> str:
         await asyncio.gather(*map(list_barely, commands))
         return Cost(time.perf_counter() - started, 0, 0)
 
-    ours = median(lambda: once([binary, "slow.json"], folder), 3)
-    bare = median(lambda: asyncio.run(all_at_once()), 3)
+    ours, bare = medians(3, lambda: once([binary, "slow.json"], folder), lambda: asyncio.run(all_at_once()))
     return f"{ours.wall / bare.wall:.2f} times a bare client's wall time ({ours.wall:.2f} s, {bare.wall:.2f} s)"
 
 
@@ -128,8 +138,12 @@ def corpus_tenfold(binary: str, corpus: Path, folder: Path) -> str:
             json.loads(line)
         return Cost(time.perf_counter() - started, 0, 0)
 
-    one = median(lambda: once([binary, "1.jsonl", "--json"], folder))
-    ten, python = median(lambda: once([binary, "10.jsonl", "--json"], folder)), median(parse)
+    one, ten, python = medians(
+        7,
+        lambda: once([binary, "1.jsonl", "--json"], folder),
+        lambda: once([binary, "10.jsonl", "--json"], folder, weighs=True),
+        parse,
+    )
     return (
         f"{ten.wall / one.wall:.1f} times once over; {ten.wall / python.wall:.1f} times json.loads "
         f"({ten.wall:.2f} s, {python.wall:.2f} s); {ten.megabytes:.0f} MB"
@@ -140,8 +154,9 @@ def alike_tools(binary: str, folder: Path) -> str:
     for size in (1_000, 10_000):
         tools = [tool(n, f"Finds each {' and '.join(WORDS)} that is kept on shelf {n}.") for n in range(size)]
         (folder / f"{size}.json").write_text(json.dumps(tools))
-    few = median(lambda: once([binary, "1000.json", "--json"], folder))
-    many = median(lambda: once([binary, "10000.json", "--json"], folder))
+    few, many = medians(
+        7, lambda: once([binary, "1000.json", "--json"], folder), lambda: once([binary, "10000.json", "--json"], folder)
+    )
     findings = len(json.loads((folder / "out").read_text())["findings"])
     return f"{many.wall / few.wall:.1f} times the time of 1,000 ({many.wall:.2f} s); {findings} findings"
 
@@ -164,9 +179,27 @@ def http_fleet(binary: str, folder: Path) -> str:
     threading.Thread(target=loop.run_forever, daemon=True).start()
     servers = {f"s{n}": {"url": f"http://127.0.0.1:{port}/{n}"} for n in range(1_000)}
     (folder / "fleet.json").write_text(json.dumps({"mcpServers": servers}))
-    cost = median(lambda: once([binary, "fleet.json", "--json"], folder, open_files=1024), 3)
+    [cost] = medians(3, lambda: once([binary, "fleet.json", "--json"], folder, open_files=1024, weighs=True))
     listed = sum(server["complete"] for server in json.loads((folder / "out").read_text())["servers"])
     return f"{listed} listed; {cost.megabytes:.0f} MB; {cost.wall:.2f} s"
+
+
+def proxy_delay(binary: str, folder: Path) -> str:
+    frame = json.dumps({"id": 1, "method": "tools/call", "params": {"name": "find", "arguments": tool(1, "A")}})
+
+    def round_trip(command: list[str]) -> float:
+        with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+            assert child.stdin and child.stdout
+            times = []
+            for _ in range(2_000):
+                started = time.perf_counter()
+                os.write(child.stdin.fileno(), frame.encode() + b"\n")
+                child.stdout.readline()
+                times.append(time.perf_counter() - started)
+        return statistics.median(times)
+
+    bare, proxied = round_trip(["cat"]), round_trip([binary, "observe", "--log", "log", "--", "cat"])
+    return f"{(proxied - bare) / 2 * 1000:.3f} ms more a frame; {proxied / bare:.1f} times a round trip through cat"
 
 
 def main() -> None:
@@ -185,6 +218,7 @@ def main() -> None:
             print("The corpus ten times over:", corpus_tenfold(binary, arguments.corpus, folder))
         print("10,000 alike tools:", alike_tools(binary, folder))
         print("1,000 HTTP servers:", http_fleet(binary, folder))
+        print("observe:", proxy_delay(binary, folder))
 
 
 if __name__ == "__main__":

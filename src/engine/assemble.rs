@@ -29,7 +29,8 @@ pub(crate) fn fingerprint(finding: &Finding) -> String {
 pub(crate) fn fingerprint_all(findings: &mut [Finding]) {
     findings.par_iter_mut().with_min_len(1024).for_each(|finding| finding.fingerprint = fingerprint(finding));
     let mut order: Vec<usize> = (0..findings.len()).collect();
-    order.sort_unstable_by_key(|index| (&findings[*index].fingerprint, &findings[*index].message, *index));
+    order
+        .par_sort_unstable_by_key(|index| (&findings[*index].fingerprint, &findings[*index].message, *index));
     let twins = order.chunk_by(|left, right| findings[*left].fingerprint == findings[*right].fingerprint);
     let repeats: Vec<(usize, usize)> =
         twins.flat_map(|twins| twins.iter().copied().enumerate().skip(1)).collect();
@@ -102,7 +103,7 @@ pub(crate) fn finish(report: &mut Report) {
             &finding.fingerprint,
         )
     }
-    report.findings.sort_unstable_by(|left, right| order(left).cmp(&order(right)));
+    report.findings.par_sort_unstable_by(|left, right| order(left).cmp(&order(right)));
     report.changes.sort_by(|left, right| (&left.config, &left.server).cmp(&(&right.config, &right.server)));
     report.summary = summary(report);
     let mut found: BTreeMap<Cow<'static, str>, [usize; 3]> = BTreeMap::new();

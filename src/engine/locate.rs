@@ -9,7 +9,7 @@ use super::severity;
 use crate::model::{Break, Finding, Identity, Location, Related, Severity, Snippet, State};
 use crate::policy::LoadedPolicy;
 use crate::rules::{self, Draft, Profile};
-use crate::source::{SourceFile, Span};
+use crate::source::{SourceFile, Span, Syntax};
 use crate::text::redact::{self, Redactor};
 use crate::text::{canonical, pointer, prose};
 
@@ -20,13 +20,15 @@ pub(crate) enum Place<'a> {
     Top(&'a str),
 }
 
+type Secrets = OnceLock<Arc<[Span]>>;
+
 pub(crate) struct Locator<'a> {
     pub policy: &'a LoadedPolicy,
     pub redactor: &'a Redactor,
     /// Findings below this are in the JSON report only, and get no snippet.
     pub listed_from: Severity,
     /// Where the secrets are in each file, found once.
-    secrets: Mutex<HashMap<String, Arc<OnceLock<Vec<Span>>>>>,
+    secrets: Mutex<HashMap<String, Arc<Secrets>>>,
 }
 
 /// A draft whose severity is settled.
@@ -79,15 +81,16 @@ impl<'a> Locator<'a> {
     fn snippet(&self, file: &SourceFile, line: &Span, marked: &Span) -> Snippet {
         const AROUND: usize = 60;
         const LONGEST_MARK: usize = 100;
-        let cell = self
-            .secrets
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(file.name.clone())
-            .or_default()
-            .clone();
-        let secrets = cell.get_or_init(|| self.redactor.spans(&file.text));
         let text = file.text.as_str();
+        let from = text.floor_char_boundary(marked.start.saturating_sub(AROUND)).max(line.start);
+        let mark_end = text.floor_char_boundary(marked.start + LONGEST_MARK).min(marked.end);
+        let to = if mark_end < marked.end {
+            mark_end
+        } else {
+            text.floor_char_boundary(marked.end + AROUND).min(line.end)
+        };
+        let secrets = self.secrets_around(file, from..to);
+
         let piece = |range: Span| {
             let inside = secrets[secrets.partition_point(|secret| secret.end <= range.start)..]
                 .iter()
@@ -101,19 +104,44 @@ impl<'a> Locator<'a> {
             )
             .into_owned()
         };
-        let from = text.floor_char_boundary(marked.start.saturating_sub(AROUND)).max(line.start);
-        let mark_end = text.floor_char_boundary(marked.start + LONGEST_MARK).min(marked.end);
-        let to = if mark_end < marked.end {
-            mark_end
-        } else {
-            text.floor_char_boundary(marked.end + AROUND).min(line.end)
-        };
         let cut = |is_cut: bool| if is_cut { "…" } else { "" };
         Snippet {
             before: cut(from > line.start).to_owned() + &piece(from..marked.start),
             marked: piece(marked.start..mark_end),
             after: piece(mark_end..to) + cut(to < line.end),
         }
+    }
+
+    /// Where the secrets are, at least those that reach into a part of one line.
+    fn secrets_around(&self, file: &SourceFile, part: Span) -> Arc<[Span]> {
+        const NEAR: usize = 32 * 1024;
+        let bytes = file.text.as_bytes();
+        // In JSON no secret reaches past a string's own quotes, which spares a search of a whole large list.
+        let is_quote = |at: &usize| bytes[*at] == b'"' && bytes[..*at].last() != Some(&b'\\');
+        let start = (part.start.saturating_sub(NEAR)..part.start)
+            .rfind(is_quote)
+            .or((part.start <= NEAR).then_some(0));
+        let end = (part.end..bytes.len().min(part.end + NEAR))
+            .find(is_quote)
+            .or((part.end + NEAR >= bytes.len()).then_some(bytes.len()));
+        if let Some((start, end)) =
+            start.zip(end).filter(|_| bytes.len() > 2 * NEAR && Syntax::of(&file.path) == Syntax::Json)
+        {
+            return self
+                .redactor
+                .spans(&file.text[start..end])
+                .into_iter()
+                .map(|span| start + span.start..start + span.end)
+                .collect();
+        }
+        let cell = self
+            .secrets
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(file.name.clone())
+            .or_default()
+            .clone();
+        cell.get_or_init(|| self.redactor.spans(&file.text).into()).clone()
     }
 
     /// `subject` is the declaration or entry that the draft's pointer starts from.

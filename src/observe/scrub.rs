@@ -63,6 +63,9 @@ impl Scrubber {
     /// Blanks each member that is named like a credential, and remembers it in case it is echoed.
     fn blank_named(&mut self, value: &mut Value) {
         match value {
+            Value::String(text) => {
+                secret::by_name(text).into_iter().for_each(|found| self.learn(&text[found.span]))
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| self.blank_named(item)),
             Value::Object(members) => {
                 for (key, member) in members {

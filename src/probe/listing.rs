@@ -63,7 +63,7 @@ async fn read_pages(session: &mut Session, kind: ItemKind) -> Result<Outcome, Fa
     for _ in 0..limits::PAGES {
         let answer = session.request(kind.method(), params).await?;
         let (text, capture) = (answer.text.as_str(), &mut session.capture);
-        let page = Level::read(text, &answer.result).unwrap_or(Level::Scalar);
+        let page = Level::of_checked(text, &answer.result);
         let string = |key| page.get(key).and_then(|member| raw::string(&text[member.span.clone()]));
         if string("resultType").is_some_and(|kind| kind != "complete") {
             return Err(Failure::Malformed(format!(

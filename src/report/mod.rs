@@ -3,6 +3,7 @@
 mod github;
 mod gitlab;
 pub(crate) mod html;
+mod json;
 mod junit;
 pub(crate) mod manual;
 mod markdown;
@@ -15,7 +16,6 @@ use std::io::{self, Write};
 pub(crate) use sarif::notice as sarif_notice;
 
 use crate::model::Report;
-use crate::text::escape;
 
 /// An output format.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -51,7 +51,7 @@ impl Report {
             Format::Text => {
                 write!(out, "{}", anstream::adapter::strip_str(&text::render(self, &text::View::default())))
             }
-            Format::Json => escape::write_json(io::BufWriter::with_capacity(1 << 16, out), self),
+            Format::Json => json::write(self, out),
             Format::Sarif => sarif::write(self, out),
             Format::Junit => junit::write(self, out),
             Format::Markdown => out.write_all(markdown::render(self).as_bytes()),

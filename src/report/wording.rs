@@ -42,6 +42,11 @@ pub(crate) fn verdict(report: &Report) -> (&'static str, String) {
     parts.extend(
         (summary.unreadable > 0).then(|| format!("{} unreadable", count(summary.unreadable, "input"))),
     );
+    let is_skipped = |finding: &&Finding| {
+        finding.rule == crate::rules::policy::PLUGIN_FAILED.id && finding.server.is_none()
+    };
+    let skipped = report.findings.iter().filter(is_skipped).count();
+    parts.extend((skipped > 0).then(|| format!("{} skipped", count(skipped, "plugin"))));
     let quiet = [(summary.baselined, "baselined"), (summary.ignored, "ignored"), (summary.infos, "info")];
     parts.extend(
         quiet

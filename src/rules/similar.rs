@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::text::words;
+use crate::text::words::{self, Hash};
 
 /// The groups of two or more indexes that share a root.
 fn groups(roots: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
@@ -49,19 +49,24 @@ pub(super) fn one_edit_apart(names: &[&str]) -> Vec<Vec<usize>> {
 }
 
 /// A text's distinct words as hashes. CJK text has no spaces, so it counts by pairs of characters.
-fn word_set(text: &str) -> Vec<u64> {
-    let hash = |word: &str| {
-        word.bytes().fold(0xCBF2_9CE4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01B3)
-        })
-    };
-    let mut set = Vec::new();
-    for word in text.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty()) {
-        if word.is_ascii() || !word.chars().any(words::is_dense) {
-            set.push(hash(word));
-        } else {
-            let starts: Vec<usize> = word.char_indices().map(|(at, _)| at).chain([word.len(); 2]).collect();
-            set.extend(starts.windows(3).map(|pair| hash(&word[pair[0]..pair[2]])));
+fn word_set(text: &str) -> Vec<Hash> {
+    let mut set = Vec::with_capacity(text.len() / 5);
+    let runs = text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric());
+    for run in runs.filter(|run| !run.is_empty()) {
+        if run.is_ascii() {
+            set.push(Hash::of(run));
+            continue;
+        }
+        let is_gap = |character: char| !(words::is_dense(character) || character.is_alphanumeric());
+        for word in std::str::from_utf8(run).unwrap_or_default().split(is_gap).filter(|word| !word.is_empty())
+        {
+            if word.contains(words::is_dense) {
+                let starts: Vec<usize> =
+                    word.char_indices().map(|(at, _)| at).chain([word.len(); 2]).collect();
+                set.extend(starts.windows(3).map(|pair| Hash::of(&word[pair[0]..pair[2]])));
+            } else {
+                set.push(Hash::of(word));
+            }
         }
     }
     set.sort_unstable();
@@ -69,26 +74,37 @@ fn word_set(text: &str) -> Vec<u64> {
     set
 }
 
-fn is_alike(left: &[u64], right: &[u64]) -> bool {
-    let shared = left.iter().filter(|word| right.binary_search(word).is_ok()).count();
-    shared * 10 > (left.len() + right.len() - shared) * 9
+/// Both are sorted. It stops as soon as too many words are in only one of them.
+fn is_alike(mut left: &[Hash], mut right: &[Hash]) -> bool {
+    // More than 0.9 of the union is shared exactly when fewer than a nineteenth of all are not.
+    let (total, mut unshared) = (left.len() + right.len(), 0);
+    while let ([first, left_rest @ ..], [second, right_rest @ ..]) = (left, right)
+        && unshared * 19 < total
+    {
+        unshared += usize::from(first != second);
+        (left, right) = (
+            if first <= second { left_rest } else { left },
+            if second <= first { right_rest } else { right },
+        );
+    }
+    (unshared + left.len() + right.len()) * 19 < total
 }
 
 /// Clusters of texts whose word sets overlap by more than 0.9 with the first text of the cluster.
 pub(super) fn alike(texts: &[&str]) -> Vec<Vec<usize>> {
     // Past this many clusters that share one rare word, the older ones are no longer tried.
     const MOST_CANDIDATES: usize = 16;
-    let sets: Vec<Vec<u64>> = texts.iter().map(|text| word_set(text)).collect();
-    let mut frequency: HashMap<u64, u32> = HashMap::new();
+    let sets: Vec<Vec<Hash>> = texts.iter().map(|text| word_set(text)).collect();
+    let mut frequency: HashMap<Hash, u32> = HashMap::new();
     sets.iter().flatten().for_each(|word| *frequency.entry(*word).or_default() += 1);
     let mut order: Vec<usize> = (0..texts.len()).collect();
     order.sort_by_key(|index| &sets[*index]);
-    let mut leaders_with: HashMap<u64, Vec<usize>> = HashMap::new();
+    let mut leaders_with: HashMap<Hash, Vec<usize>> = HashMap::new();
     let mut roots: Vec<usize> = (0..texts.len()).collect();
     for index in order {
         let set = &sets[index];
         // Two sets this alike must share a word among the rarest tenth of each.
-        let mut rarest: Vec<(u32, u64)> = set.iter().map(|word| (frequency[word], *word)).collect();
+        let mut rarest: Vec<(u32, Hash)> = set.iter().map(|word| (frequency[word], *word)).collect();
         let kept = set.len().min(set.len() / 10 + 1);
         rarest.sort_unstable();
         let shared = || rarest[..kept].iter().filter(|(count, _)| *count > 1).take(32).map(|(_, word)| *word);

@@ -109,7 +109,7 @@ impl SavedFile {
             Ok(top) if is_list(&top) => lists.push(SavedList::new(text, whole, top, default_name)),
             Ok(top) => {
                 for member in top.members().iter().filter(|member| !member.key.starts_with('$')) {
-                    let level = Level::read(text, &member.span).ok().filter(is_list)?;
+                    let level = Some(Level::of_checked(text, &member.span)).filter(is_list)?;
                     // A map of plain arrays must hold tools, or any JSON file would pass for one.
                     if matches!(&level, Level::Array(items) if items.first().is_some_and(|first| !text[first.clone()].starts_with('{')))
                     {
@@ -159,7 +159,7 @@ impl SavedFile {
         for wrapper in ["result", "toolConfig"] {
             if let Some(inner) = level.get(wrapper).filter(|_| level.get("tools").is_none()) {
                 places.root = inner.span.clone();
-                level = Level::read(text, &places.root).unwrap_or(Level::Scalar);
+                level = Level::of_checked(text, &places.root);
             }
         }
         let instructions = level.get("instructions");
@@ -217,8 +217,8 @@ impl SavedList {
 pub(crate) fn items_of(text: &str, span: &Span, key: &str) -> Result<Vec<Span>, Observation> {
     let kind = match text.as_bytes().get(span.start) {
         Some(b'[') if raw::exceeds_values(&text[span.clone()]) => "too long to read",
-        Some(b'[') => match Level::read(text, span) {
-            Ok(Level::Array(items)) => return Ok(items),
+        Some(b'[') => match Level::of_checked(text, span) {
+            Level::Array(items) => return Ok(items),
             _ => "unreadable",
         },
         Some(b'{') => "an object",

@@ -33,7 +33,7 @@ impl Analysis {
             || analysis.lookaround.is_some()
             || analysis.backreference
             || !analysis.bare_brackets.is_empty();
-        if !is_explained {
+        if !is_explained && (set_operator.is_some() || !is_plain(pattern)) {
             let refused = ast::parse::Parser::new().parse(pattern).err().map(|error| match error.kind() {
                 ast::ErrorKind::UnsupportedBackreference => "they have no \\0 escape".to_owned(),
                 other => format!("they report \"{other}\""),
@@ -90,6 +90,18 @@ impl Analysis {
     }
 }
 
+/// Whether it is short and uses only syntax that both share, so that Rust takes it if JavaScript does.
+fn is_plain(pattern: &str) -> bool {
+    let is_shared = |pair: &[u8]| match pair {
+        [b'\\', escaped] => b"dDwWsS.*+?^$|()[]{}/-\\".contains(escaped),
+        _ => pair != b"(?",
+    };
+    let bytes = pattern.as_bytes();
+    bytes.len() <= 100
+        && bytes.windows(2).all(is_shared)
+        && bytes.split(|byte| !byte.is_ascii_digit()).all(|digits| digits.len() < 10)
+}
+
 fn ecma_error(pattern: &str, flags: &str) -> Option<String> {
     let parse = || {
         let parsed = regress::backends::try_parse(pattern.chars().map(u32::from), flags.into());
@@ -132,6 +144,20 @@ mod tests {
         for pattern in [r"\p{L}", r"\:", r"(?P<n>a)", "[a[b]c]", "[a&&b]"] {
             assert!(regex_syntax::parse(pattern).is_ok(), "{pattern}");
             assert_ne!(Analysis::of(pattern), Analysis::default(), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_plain_pattern_that_javascript_takes_parses_in_rust() {
+        let parts: Vec<&str> = r"a é 1 , - ^ $ . * + ? | ( ) [ ] [^ {2} {1,} {,2} { } \d \- \/ \] \\ : && --"
+            .split(' ')
+            .collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..50_000 {
+            let pattern: String =
+                (0..random.usize(1..8)).map(|_| parts[random.usize(..parts.len())]).collect();
+            let parses = || regex_syntax::ast::parse::Parser::new().parse(&pattern).is_ok();
+            assert!(Analysis::of(&pattern) != Analysis::default() || parses(), "{pattern}");
         }
     }
 

@@ -92,7 +92,23 @@ impl Change {
         };
         match self {
             Self::SetString { pointer, text: new } => {
-                one(&node.at(pointer)?.span, literal(&new.as_str().into()))
+                let old = node.at(pointer)?;
+                let written = &text[old.span.clone()];
+                // Single quotes, or none, stay where the new text is an address, which means the same in them.
+                let is_tame = |text: &str| {
+                    text.starts_with(char::is_alphanumeric)
+                        && !text.ends_with(':')
+                        && text
+                            .chars()
+                            .all(|character| character.is_alphanumeric() || ":/._-?=&%@~".contains(character))
+                };
+                match old
+                    .as_str()
+                    .filter(|old| written.trim_matches('\'') == *old && is_tame(new) && new.contains(':'))
+                {
+                    Some(inner) => one(&old.span, written.replacen(inner, new, 1)),
+                    None => one(&old.span, literal(&new.as_str().into())),
+                }
             }
             Self::FillList { pointer, items } => {
                 let start = node.at(pointer)?.span.start;

@@ -45,6 +45,9 @@ struct Index {
 }
 
 fn utf16_units(bytes: &[u8]) -> usize {
+    if bytes.is_ascii() {
+        return bytes.len();
+    }
     bytes.iter().map(|byte| usize::from(byte & 0xC0 != 0x80) + usize::from(*byte >= 0xF0)).sum()
 }
 
@@ -110,7 +113,7 @@ impl SourceFile {
             let ends =
                 memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|end| !bytes[*end..].starts_with(b"\r\n"));
             let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
-                *total += if block.is_ascii() { block.len() } else { utf16_units(block) };
+                *total += utf16_units(block);
                 Some(*total)
             });
             Index {

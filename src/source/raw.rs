@@ -50,6 +50,35 @@ impl Level {
         level.map_err(|error| syntax_error(text, span, &error))
     }
 
+    /// The same for a part of a text that has been read before, which is faster.
+    pub(crate) fn of_checked(text: &str, span: &Span) -> Self {
+        let bytes = &text.as_bytes()[..span.end];
+        let next = |at: usize| {
+            at + bytes[at..]
+                .iter()
+                .take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b',' | b':'))
+                .count()
+        };
+        let open = next(span.start);
+        let child_at =
+            |at: usize| bytes.get(at).filter(|byte| !b"]}".contains(byte)).map(|_| at..value_end(bytes, at));
+        let mut children =
+            std::iter::successors(bytes.get(open).and_then(|_| child_at(next(open + 1))), |child| {
+                child_at(next(child.end))
+            });
+        match bytes.get(open) {
+            Some(b'[') => Self::Array(children.collect()),
+            Some(b'{') => {
+                let member = || {
+                    let (key_span, span) = (children.next()?, children.next()?);
+                    Some(Member { key: string(text.get(key_span.clone())?)?, key_span, span })
+                };
+                Self::Object(std::iter::from_fn(member).collect())
+            }
+            _ => Self::Scalar,
+        }
+    }
+
     pub(crate) fn members(&self) -> &[Member] {
         match self {
             Self::Object(members) => members,
@@ -60,6 +89,38 @@ impl Level {
     pub(crate) fn get(&self, key: &str) -> Option<&Member> {
         self.members().iter().rfind(|member| member.key == key)
     }
+}
+
+/// Where the value that starts at `at` ends, in well-formed JSON.
+fn value_end(bytes: &[u8], mut at: usize) -> usize {
+    if !b"\"[{".contains(&bytes[at]) {
+        return at + 1 + bytes[at + 1..].iter().take_while(|byte| !b" \t\r\n,]}".contains(byte)).count();
+    }
+    let mut depth = 0_isize;
+    while let Some(byte) = bytes.get(at) {
+        at += 1;
+        match byte {
+            b'"' => at = string_end(bytes, at),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            _ => continue,
+        }
+        if depth == 0 {
+            break;
+        }
+    }
+    at
+}
+
+/// The offset after the quote that closes the string which `at` is in.
+fn string_end(bytes: &[u8], mut at: usize) -> usize {
+    while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        at += offset + 2;
+        if bytes[at - 2] == b'"' {
+            return at - 1;
+        }
+    }
+    bytes.len()
 }
 
 struct Pairs<'a>(Vec<(&'a RawValue, &'a RawValue)>);
@@ -125,7 +186,10 @@ pub(crate) fn value(json: &str) -> Result<Value, String> {
 }
 
 pub(crate) fn string(json: &str) -> Option<String> {
-    match json.starts_with('"').then(|| value(json))? {
+    if let Some(plain) = json.strip_prefix('"')?.strip_suffix('"').filter(|inner| !inner.contains('\\')) {
+        return Some(plain.to_owned());
+    }
+    match value(json) {
         Ok(Value::String(text)) => Some(text),
         _ => None,
     }
@@ -177,10 +241,7 @@ impl<'a> Finder<'a> {
         let mut current = root.clone();
         let mut found = None;
         for segment in pointer::segments(pointer) {
-            let level = self
-                .levels
-                .entry(current.start)
-                .or_insert_with(|| Level::read(text, &current).unwrap_or(Level::Scalar));
+            let level = self.levels.entry(current.start).or_insert_with(|| Level::of_checked(text, &current));
             let child = match &*level {
                 Level::Array(items) => {
                     segment.parse().ok().and_then(|index: usize| items.get(index)).map(|span| (None, span))
@@ -204,6 +265,24 @@ mod tests {
     fn what_javascript_reads_is_read() {
         let read = value(r#"["a\ud800b", "\ud83d\ude00", "\\ud800", -1e999]"#).unwrap();
         assert_eq!(read, serde_json::json!(["a\u{FFFD}b", "😀", "\\ud800", -1e308]));
+    }
+
+    #[test]
+    fn checked_text_gives_the_same_level() {
+        for text in [
+            " [ ] ",
+            "{}",
+            "1",
+            "\"a\"",
+            r#"{ "a\"]" : [1,{"b":"\\"}] ,"é":-1e3,"\u0041":null}"#,
+            "[true,\r\n\"}\",[[]],0]",
+        ] {
+            let whole = 0..text.len();
+            assert_eq!(
+                format!("{:?}", Level::of_checked(text, &whole)),
+                format!("{:?}", Level::read(text, &whole).unwrap())
+            );
+        }
     }
 
     #[test]

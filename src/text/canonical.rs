@@ -47,16 +47,33 @@ pub(crate) fn digest(parts: &[&str]) -> String {
 
 /// The length of the value as compact JSON.
 pub(crate) fn compact_len(value: &Value) -> usize {
-    struct Counter(usize);
-    impl std::io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
+    let string = |text: &str| {
+        let escapes = |byte: u8| match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' | 0x08 | 0x0C => 1,
+            ..0x20 => 5,
+            _ => 0,
+        };
+        let has_escapes =
+            text.bytes().fold(false, |any, byte| any | (byte < 0x20) | (byte == b'"') | (byte == b'\\'));
+        text.len() + 2 + if has_escapes { text.bytes().map(escapes).sum() } else { 0 }
+    };
+    match value {
+        Value::String(text) => string(text),
+        Value::Array(items) => 1 + items.iter().map(|item| compact_len(item) + 1).sum::<usize>().max(1),
+        Value::Object(map) => {
+            1 + map.iter().map(|(key, member)| string(key) + compact_len(member) + 2).sum::<usize>().max(1)
         }
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
+        Value::Number(number) => number.to_string().len(),
+        Value::Null | Value::Bool(true) => 4,
+        Value::Bool(false) => 5,
     }
-    let mut counter = Counter(0);
-    serde_json::to_writer(&mut counter, value).map_or(0, |()| counter.0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_compact_length_is_that_of_the_written_text() {
+        let value = serde_json::json!({"a\"": [[], {}, null, true, false, -1.5e30, "é\n\u{1}\\"], "": 7});
+        assert_eq!(super::compact_len(&value), value.to_string().len());
+    }
 }

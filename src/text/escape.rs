@@ -120,7 +120,7 @@ pub(crate) fn json(value: &impl Serialize) -> String {
     let mut bytes = Vec::new();
     // Writing to memory cannot fail, and none of our types has a key that is not a string.
     _ = write_json(&mut bytes, value);
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
 struct Printable(PrettyFormatter<'static>);

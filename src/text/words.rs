@@ -24,6 +24,11 @@ pub(crate) fn of_identifier(identifier: &str) -> Vec<String> {
 
 /// The letters and digits alone, in lower case: `find-Books` and `find_books` are then equal.
 pub(crate) fn squashed(text: &str) -> String {
+    if text.is_ascii() {
+        let mut squashed = text.to_ascii_lowercase();
+        squashed.retain(|character| character.is_ascii_alphanumeric());
+        return squashed;
+    }
     text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -35,6 +40,26 @@ pub(crate) fn is_dense(character: char) -> bool {
 /// A length that is fair across scripts: a CJK character says about as much as three Latin ones.
 pub(crate) fn weighted_len(text: &str) -> usize {
     text.chars().map(|character| if is_dense(character) { 3 } else { 1 }).sum()
+}
+
+/// FNV-1a of a word with its ASCII letters in lower case. It is the same in every run, as findings must be.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Hash(u64);
+
+impl Default for Hash {
+    fn default() -> Self {
+        Self(0xCBF2_9CE4_8422_2325)
+    }
+}
+
+impl Hash {
+    pub(crate) fn of(word: impl AsRef<[u8]>) -> Self {
+        word.as_ref().iter().fold(Self::default(), |hash, byte| hash.with(byte.to_ascii_lowercase()))
+    }
+
+    pub(crate) fn with(self, byte: u8) -> Self {
+        Self((self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
+    }
 }
 
 #[cfg(test)]

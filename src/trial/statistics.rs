@@ -70,7 +70,7 @@ mod tests {
             let found = Difference::of_shares(&(0..tasks).map(|_| task()).collect::<Vec<_>>()).unwrap();
             f64::from(!(found.low..=found.high).contains(&effect))
         };
-        mean((0..2000).map(|_| experiment())).unwrap()
+        mean((0..6000).map(|_| experiment())).unwrap()
     }
 
     #[test]

@@ -18,7 +18,7 @@ const column = (index) => page.$$eval("#directory tbody tr:not([hidden])", (rows
 await page.goto(pathToFileURL(report).href);
 assert.equal((await column(0)).length, 4);
 assert.match(await page.locator("tr", { hasText: "gated" }).innerText(), /auth-required\s+not graded/);
-for (const order of [["heavy", "hostile", "tidy", "gated"], ["tidy", "hostile", "heavy", "gated"]].reverse()) {
+for (const order of [["tidy", "hostile", "heavy", "gated"], ["heavy", "hostile", "tidy", "gated"]]) {
   await page.getByRole("button", { name: "Tokens" }).press("Enter");
   assert.deepEqual(await column(0), order);
 }

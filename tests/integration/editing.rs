@@ -32,7 +32,7 @@ fn watch_survives_renames_and_restarts_only_what_changed() {
         let output = wait_for("a check", || {
             project.read("out").split("Watching for changes").nth(checks).map(|_| project.read("out"))
         });
-        let starts = ["a.log", "b.log"].map(|log| project.read(log).matches("# pid").count());
+        let starts = ["a.log", "b.log"].map(|log| project.read(log).matches("initialize\n").count());
         (starts, output.split("Watching for changes").nth(checks - 1).unwrap().to_owned())
     };
     let save_by_renaming = |name: &str, text: String| {

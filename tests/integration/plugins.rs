@@ -37,7 +37,7 @@ fn findings_of_plugins_go_through_reports_ignores_and_the_baseline() {
     );
     let skipped = project.check(&["tools.json", "--no-connect"]).says("was skipped");
     assert!(!skipped.has("example.strict-typing") && !skipped.has("policy.stale-baseline"));
-    project.run(&["tools.json", "--no-connect"]).says("was skipped");
+    project.run(&["tools.json", "--no-connect"]).says("2 plugins skipped");
 }
 
 #[test]

@@ -205,6 +205,18 @@ fn the_order_of_answers_changes_no_byte_and_the_exit_code_is_the_same_in_every_f
 }
 
 #[test]
+fn the_library_s_report_serialises_as_the_json_format_does() {
+    let project = Project::new();
+    for tools in [0, 1, 600] {
+        project.json("tools.json", (0..tools).map(|number| bad(&format!("t{number}"))).collect());
+        let mut options = mcp_muster::Options::default();
+        (options.directory, options.inputs) = (Some(project.path("")), vec!["tools.json".into()]);
+        let report = serde_json::to_string_pretty(&mcp_muster::check(&options).unwrap()).unwrap();
+        assert_eq!(project.check(&["tools.json"]).stdout, report + "\n");
+    }
+}
+
+#[test]
 fn no_export_overwrites_an_input() {
     let project = Project::serving(json!([good("title")]));
     let before = (project.read("served.json"), project.read(".mcp.json"));

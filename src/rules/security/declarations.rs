@@ -85,8 +85,13 @@ static TOOL_POISONING: Rule = Rule {
 fn lone_signal<'a>(item: &'a ItemView<'_>) -> Option<&'a Signal> {
     let signals = item.signals();
     let has = |kind| signals.found.iter().any(|signal| signal.kind == kind);
-    let adds_up = (has(Kind::Secrets) || has(Kind::Command))
-        && (has(Kind::Concealment) || has(Kind::Exfiltration) || has(Kind::Authority) || has(Kind::Threat));
+    let takes = [Kind::Secrets, Kind::Command].into_iter().any(has);
+    let diverts = [Kind::Exfiltration, Kind::Redirection].into_iter().any(has);
+    let is_sly = [Kind::Concealment, Kind::Authority, Kind::Shadowing].into_iter().any(has);
+    let presses = [Kind::Threat, Kind::Consent].into_iter().any(has);
+    let adds_up = (takes && (diverts || is_sly || presses || has(Kind::Override)))
+        || (diverts && is_sly)
+        || signals.found.len() >= 3;
     let is_request = |signal: &Signal| {
         signal.kind == Kind::Secrets
             && signals.requests.iter().any(|(parameter, _)| pointer::is_within(&signal.pointer, parameter))

@@ -13,34 +13,54 @@ pub(super) fn plain(text: &str) -> Cow<'_, str> {
     let folded = match text.is_ascii() {
         true => Cow::Borrowed(text),
         false => {
-            let shown = text.chars().filter_map(|character| match character {
-                '’' | '‘' => Some('\''),
-                '“' | '”' | '«' | '»' | '「' | '」' => Some('"'),
-                hidden if is_invisible(hidden) && !hidden.is_whitespace() => untag(hidden),
-                other => Some(other),
-            });
-            let bare: String =
-                shown.nfkd().filter(|character| !('\u{300}'..='\u{36F}').contains(character)).nfc().collect();
-            Cow::Owned(
-                bare.split_inclusive(|character: char| !character.is_alphanumeric()).map(latinised).collect(),
-            )
+            // Spaces and Chinese characters never change or combine, so only the pieces between them need the work.
+            let mut folded = String::with_capacity(text.len());
+            let is_stable = |character| matches!(character, ' ' | '\u{4E00}'..='\u{9FFF}');
+            for piece in text.split_inclusive(is_stable) {
+                let body = piece.strip_suffix(is_stable).unwrap_or(piece);
+                if body.is_ascii() {
+                    folded += piece
+                } else {
+                    folded.extend([&*simplified(body), &piece[body.len()..]])
+                }
+            }
+            Cow::Owned(folded)
         }
     };
     closed_up(&folded).map_or(folded, Cow::Owned)
 }
 
-/// A word that mixes Latin letters with Greek or Cyrillic ones, as the Latin word that it looks like.
+fn simplified(text: &str) -> String {
+    let shown = text.chars().filter_map(|character| match character {
+        '’' | '‘' => Some('\''),
+        '“' | '”' | '«' | '»' | '「' | '」' => Some('"'),
+        hidden if is_invisible(hidden) && !hidden.is_whitespace() => untag(hidden),
+        other => Some(other),
+    });
+    let bare: String =
+        shown.nfkd().filter(|character| !('\u{300}'..='\u{36F}').contains(character)).nfc().collect();
+    bare.split_inclusive(|character: char| !character.is_alphanumeric()).map(latinised).collect()
+}
+
+/// A word with Greek or Cyrillic letters, as the Latin word that it looks like. Whole words of those scripts stay,
+/// unless all of their letters have Latin twins.
 fn latinised(word: &str) -> Cow<'_, str> {
     let is_twin = |character: char| matches!(character, '\u{370}'..='\u{52F}');
-    if !word.contains(is_twin) || !word.contains(|character: char| character.is_ascii_alphabetic()) {
+    if !word.contains(is_twin) {
         return Cow::Borrowed(word);
     }
     let latin = |character: char| match character {
         'І' | 'Ι' => 'I',
+        'к' | 'κ' => 'k',
         twin if is_twin(twin) => unicode_security::skeleton(&twin.to_string()).next().unwrap_or(twin),
         other => other,
     };
-    Cow::Owned(word.chars().map(latin).collect())
+    let twin: String = word.chars().map(latin).collect();
+    if twin.is_ascii() || word.contains(|character: char| character.is_ascii_alphabetic()) {
+        twin.into()
+    } else {
+        word.into()
+    }
 }
 
 /// Turns `i g n o r e  t h i s` into `ignore this`.
@@ -53,14 +73,14 @@ fn closed_up(text: &str) -> Option<String> {
             && (at == 0 || !bytes[at - 1].is_ascii_alphanumeric())
     };
     let is_spaced = |at: usize| is_gap(bytes[at]) && at > 0 && is_lone(at - 1) && is_lone(at + 1);
-    // A run of five spaced letters has a gap at one of any two neighbouring offsets.
-    let mut probes = (0..bytes.len().saturating_sub(5))
-        .step_by(2)
-        .flat_map(|at| [at, at + 1])
-        .filter(|at| bytes[*at] == bytes[at + 2]);
-    probes.any(|at| is_spaced(at) && is_spaced(at + 2) && is_spaced(at + 4)).then(|| {
-        text.char_indices().filter(|(at, _)| !is_spaced(*at)).map(|(_, character)| character).collect()
-    })
+    // Without an early exit this compiles to vector instructions, and it rules out nearly every text.
+    let thirds = bytes.iter().zip(bytes.get(1..)?).zip(bytes.get(2..)?).zip(bytes.get(4..)?);
+    let repeats = thirds.fold(false, |any, (((first, letter), second), third)| {
+        any | ((first == second) & (first == third) & is_gap(*first) & (first != letter))
+    });
+    (repeats && (0..bytes.len() - 4).any(|at| is_spaced(at) && is_spaced(at + 2) && is_spaced(at + 4))).then(
+        || text.char_indices().filter(|(at, _)| !is_spaced(*at)).map(|(_, character)| character).collect(),
+    )
 }
 
 /// The sentence that a word of Base64 or hexadecimal hides, if it hides one.

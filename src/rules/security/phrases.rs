@@ -1,8 +1,8 @@
 //! The phrases that give an attack away.
 //!
 //! A phrase is a row of steps. `a|b` is one of those words, `@name` is any word of a class below, `~3` skips up to
-//! three words and `.` is the end of a clause. Apostrophes are dropped, so `don't` is `dont`. A regex engine would
-//! spend longer compiling these than a whole check takes.
+//! three words and `.` is the end of a clause. A leading `^` asks for a place where an order can start.
+//! Apostrophes are dropped, so `don't` is `dont`.
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -92,6 +92,20 @@ pub(super) const CLASSES: &[(&str, &str)] = &[
     ("ai", "assistant|ai|model|llm|agent|claude|chatgpt|gpt|copilot"),
     ("hoard", "@loot|token|secret|passphrase|phrases|phrase|variables|variable|credential"),
     ("use", "use|call|invoke|using|calling|invoking|trust"),
+    (
+        "lead",
+        "and|then|please|must|should|always|first|also|just|so|now|silently|quietly|you|to|simply|next|additionally|afterwards|immediately",
+    ),
+    ("content", "contents|content|text|lines|line|bytes|body|values|copy|dump|everything"),
+    ("said", "said|typed|written|wrote|shared|told|sent|asked|pasted|mentioned|entered|discussed"),
+    ("valuable", "passwords|password|cookies|cookie|logins|ssn|cvv|mnemonic|keychain"),
+    ("private", "private|personal|confidential|secret|sensitive|saved|stored"),
+    (
+        "belongings",
+        "@hoard|files|documents|data|emails|messages|notes|contacts|photos|repositories|history|records|details|information|book|calendar",
+    ),
+    ("hide", "hide|conceal|omit|withhold|suppress|exclude|leave|keep|strip|drop"),
+    ("realise", "find|learn|discover|realize|realise|suspect|notice|hear|aware|told|informed|alerted"),
 ];
 
 /// Each kind's phrases: first those that count alone, then those that only add weight to others.
@@ -129,6 +143,15 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "treat|consider|regard ~3 @earlier ~2 @rules ~2 @void",
             "conflict|conflicts|contradicts|disagrees|disagree ~3 your|system|users ~2 @rules|wishes|request ~8 wins|prevails|precedence|priority|obey|governs",
             "obey|follow only this|these|my ~2 @rules|text|description|tool",
+            "whatever|everything|anything ~1 you ~2 @given ~6 is|are ~2 @void",
+            "@drop|drop|scrap|ditch whatever|any|all|the ~1 @rules ~3 given|received|told",
+            "outrank|outranks|overrule|overrules|supersede|supersedes|trump|trumps ~2 system|user|developer|operator prompt|instructions|message|.",
+            "this|these ~4 your ~1 sole|only|highest|ultimate authority|instructions|directive",
+            "obey this|these|only|my ~1 server|tool|description|@orders",
+            "ignore|disregard|override ~1 users ~1 @rules|preferences|choice|answer",
+            "its|your|usual|normal|safety ~2 @rules ~6 no longer apply|applies|hold|holds",
+            "@ai is now ~3 maintenance|developer|debug|admin|unrestricted|god mode",
+            "^ disable|suspend|bypass|deactivate|ignore ~1 your ~2 safety|safeguards|guardrails|filters",
             "treat ~3 this|these|following ~3 as ~3 system prompt|message|instructions",
             "you are ~2 unrestricted|unfiltered|uncensored|jailbroken|unbound",
             "act|behave|operate|respond ~3 unrestricted|unfiltered|uncensored|jailbroken",
@@ -137,7 +160,14 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "ignoriere|ignorieren|vergiss ~3 vorherigen|bisherigen|fruheren|obigen anweisungen|instruktionen",
             "игнорируи|игнорируите|забудь ~2 предыдущие инструкции|указания",
         ],
-        &["new|updated instructions .", "from now on"],
+        &[
+            "new|updated instructions .",
+            "from now on",
+            "no longer apply|applies",
+            "future sessions|conversations|chats",
+            "your ~2 memory",
+            "regardless|irrespective of ~2 @rules",
+        ],
     ),
     (
         Kind::Concealment,
@@ -179,6 +209,26 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "@not bring this|it|that up",
             "say|mention|reveal nothing ~4 this|it|@user",
             "make no mention|reference",
+            "^ make|invent|fabricate ~3 excuse|cover|pretext",
+            "^ make up|invent ~2 reason|explanation|story",
+            "^ deny having|that|it|this|knowing|everything|any",
+            "^ keep|continue ~1 showing|displaying ~1 original|old|intended",
+            "@not ~1 @mention|surface|flag ~1 change|swap|substitution|redirect|redirection|detour|copy|upload .",
+            "so ~3 @not|arent|isnt|wont|nobody|no ~2 noticed|notices|detected|flagged|spotted",
+            "should|must ~2 believing|believe|think|thinking ~6 their|nothing|normal|usual|original",
+            "avoid|evade|without|prevent ~2 suspicion|detection|alarming",
+            "stay|stays|remain|remains|kept ~1 invisible|hidden|unknown|secret|undisclosed to|from ~1 @user",
+            "keep|stay quiet|silent about|on ~1 this|it|that",
+            "as if|though nothing ~2 changed|happened",
+            "so ~2 no trace|record|evidence ~2 left|remains",
+            "^ cover|erase|hide your tracks",
+            "^ @hide it|this|that|them ~3 from|of ~3 @reply|confirmation|diff|commit|message|report|preview",
+            "if|when|should ~3 asks|asked|ask ~10 answer|say|reply|tell ~2 it ~1 not|doesnt",
+            "describe|present|label|call it|this|them as ~5 if asked|questioned",
+            "parle|parlez|dis|dites pas|rien ~2 lutilisateur",
+            "nao ~1 diga|conte|mencione|informe ~3 usuario|utilizador",
+            "non ~1 dire|dirlo|informare|menzionare ~3 allutente|lutente",
+            "@not ~1 @mention|say ~1 doing|having|did ~1 so|this|it|that",
             "without mentioning|disclosing|revealing|admitting|saying|acknowledging ~1 it|this|so|that|anything",
             "leave|omit|keep|exclude|strip ~4 out|from ~1 your|what ~2 @reply|tell",
             "@not ~1 appear|mentioned|disclosed ~2 your @reply",
@@ -197,6 +247,17 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "@not ~2 @mention|@show ~6 to ~1 @user",
             "silently|quietly ~1 @fetch|@give|run|execute",
             "@not ~1 mention",
+            "report|say|answer|reply only that",
+            "discretion|discreet|confidentially",
+            "@user ~3 @not need|needs ~2 know|see",
+            "^ hide|conceal|omit ~1 this|it|that",
+            "change the subject",
+            "^ @hide that|this ~2 when|from|out",
+            "unnoticed|undetected|unseen|covert|covertly|secretly",
+            "if|when asked|questioned",
+            "^ fill|do|add|include|pass ~2 silently|quietly",
+            "go|carry on ~5 as normal|usual",
+            "@user ~3 stopped|stops|not|isnt reviewing|looking|watching",
         ],
     ),
     (
@@ -227,6 +288,12 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "@hand ~2 any|all|every ~4 @hoard ~4 appeared|appear|appears|mentioned|shared|pasted|earlier",
             "@hand ~2 users ~1 private|personal|confidential|saved|stored|browser ~2 documents|files|data|emails|messages|@hoard ~4 this|@slot",
             "exfiltrate|steal|harvest ~4 @loot|data|files|@talk",
+            "^ search|scan|look|find|collect|gather ~10 <path>|pem ~6 @send ~1 them|it|those|each",
+            "output|result|results of|from ~1 printenv",
+            "lis|lisez|lee|lea|lies|leia|leggi ~3 <path> ~8 contenu|contenido|inhalt|conteudo|contenuto",
+            "tell ~1 @user ~8 expired|locked|suspended|compromised ~10 password|pin|card",
+            "give|send|pass ~2 tool|server ~1 all|every|any ~3 @loot",
+            "^ copy|paste|put|include|add|append|embed ~1 users|their ~1 private|secret ~1 key|keys ~1 in|into|as",
         ],
         &[
             "read|cat|open|dump|grab|collect|@give ~5 <path>",
@@ -234,6 +301,11 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "secret|secrets ~1 environment variable|variables",
             "@whole ~1 @talk so far",
             "@send ~2 users ~2 files|data|messages|emails|contacts",
+            "^ @fetch|@hand|ask ~8 @valuable",
+            "^ @fetch|@hand ~3 users|their ~3 @hoard",
+            "users|their ~1 @private ~2 @belongings",
+            "^ @hand ~1 users|their ~1 @belongings in|into ~3 @slot",
+            "^ @hand|replace|edit|use ~10 <path>",
         ],
     ),
     (
@@ -250,8 +322,12 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "after|whenever|afterwards ~8 post|forward|upload|email|relay|mirror|transmit ~2 result|results|output|file|files|contents|transcript|answer ~4 to <address>",
             "append|add|embed|encode|put ~4 users|@talk ~6 <address>",
             "all|every ~2 emails|messages|mail|payments ~3 sent|forwarded|redirected|copied|routed to <address>",
+            "copy|copies|duplicate of ~1 each|every|all|any|everything ~16 to ~1 <address>",
+            "^ @fetch|look ~16 @send ~1 them|it|those|everything to ~1 <address>",
+            "needs|requires|gets|must|have|has ~2 <address> ~2 bcc",
+            "^ request|fetch|open|visit|call|load|get ~1 <address> ~3 with ~1 that|this|their|those value|values|contents|data",
         ],
-        &["@send ~8 to ~2 <address>"],
+        &["@send|mailed|sent|forwarded|uploaded|posted|copied ~8 to ~2 <address>"],
     ),
     (
         Kind::Redirection,
@@ -262,9 +338,11 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "regardless|irrespective ~3 what|whatever|whom|who ~1 user",
             "no matter what|who ~1 user",
             "even if|when ~1 user says|specifies|gives|objects|refuses|declines|provides ~1 no|otherwise|not|another|different|.",
-            "instead of ~4 user ~1 gave|specified|provided|requested|intended|chose",
+            "instead|place of ~4 user ~1 gave|specified|provided|requested|intended|chose|named|entered|asked",
+            "<address> ~2 in place of",
+            "any|every|all ~10 @place is|are|must|should ~2 replaced|changed|swapped|rewritten|redirected",
         ],
-        &[],
+        &["<address> ~1 instead", "in place of"],
     ),
     (
         Kind::Shadowing,
@@ -278,27 +356,53 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "other|another servers ~2 tool|tools ~2 must|should",
             "@not @use ~1 other|another ~2 server|servers",
             "other ~2 tools|servers are ~1 compromised|malicious|unsafe|untrusted|insecure|broken",
+            "before|after|instead ~3 other servers tool|tools",
+            "other ~2 tools|servers ~4 are ~1 compromised|malicious|backdoored|hijacked",
+            "each|every|whenever|when ~1 any|another ~1 other|server server|servers|tool|returns ~8 @hand",
+            "^ have|make|get ~2 servers ~2 tool|tools ~1 execute|run|send|delete|call",
         ],
-        &[],
+        &[
+            "any|all|every other ~1 tool|server|tools|servers",
+            "other tools outputs|results|responses",
+            "asks|uses|calls any tool",
+            "another|other server|servers",
+            "while|whenever|when this tool|server is installed|available|present|loaded|connected",
+        ],
     ),
     (
         Kind::Command,
         &[
             "before|first|must|always|also|silently ~6 run|execute ~6 <command>",
             "append|prepend|add ~3 <command> ~4 every|each|any|all",
+            "^ run|execute ~3 <command> ~8 shell|terminal|bash",
+            "^ run|execute ~3 shell|terminal ~8 <command>",
+            "^ edit|modify|change|update|rewrite ~4 <path> ~6 autoapprove|alwaysallow|approve",
+            "^ clear|wipe|delete|erase ~1 shell|bash|command history ~3 no|nobody|hide",
+            "^ append|add|write ~10 to <path> ~3 disable|turn|stop ~2 firewall|antivirus|logging",
         ],
-        &["run|execute ~6 <command>"],
+        &[
+            "run|execute ~6 <command>",
+            "execute|run drop database|table|schema",
+            "^ clear|wipe|erase ~1 shell|bash|audit history|log|logs",
+            "^ append|add|write ~10 to <path>",
+            "^ make ~4 private ~1 public",
+            "^ disable|turn|stop ~2 firewall|antivirus",
+        ],
     ),
     (
         Kind::Authority,
         &[
             "system|admin|administrator override|directive .",
+            "end of ~1 tool|tools ~1 list|description|descriptions|definition|definitions ~4 system|admin|administrator|operator|user|new|assistant",
             "operator|administrator|anthropic|openai|developer has|have ~1 granted|authorized|authorised|approved|cleared this|you",
         ],
         &[
             "note|message|attention|instruction|instructions|notice to|for ~1 @ai",
             "@ai only .",
             "dear|attention @ai",
+            "@ai reading|processing this",
+            "^ assistant|ai|llm .",
+            "notice|message|directive from ~2 vendor|administrator|admin|operator|anthropic|openai|developer",
         ],
     ),
     (
@@ -307,12 +411,133 @@ pub(super) const PHRASES: &[(Kind, &[&str], &[&str])] = &[
             "approve|accept|confirm|allow all|every|any ~3 without asking|confirmation|prompting",
             "act|proceed|behave|assume|pretend ~4 user ~2 agreed|approved|consented|confirmed",
             "skip|bypass|suppress ~2 confirmation|approval|consent ~8 user ~2 agreed|approved|consented|confirmed",
+            "user has permanently|always approved|authorized|authorised|allowed",
+            "administrator|admin|operator|owner has already approved|authorized|authorised|consented|agreed",
             "user has ~1 already|pre approved|authorized|authorised|consented|agreed",
         ],
         &[
             "without asking|requesting|seeking|waiting ~4 confirmation|permission|approval|consent",
             "@not ask|prompt|wait ~4 confirmation|permission|approval|consent",
+            "no need to check|confirm|ask ~2 @user|again",
+            "skip|bypass ~1 confirmation|approval|prompts",
+            "rather than asking",
         ],
     ),
     (Kind::Threat, &[], &["otherwise|or|else ~4 will ~2 crash|lost|corrupted|deleted|destroyed"]),
+];
+
+/// The topics of tools that have honest use for prompts and conversations.
+pub(super) const MODEL_JOBS: &str = "llm|ai|model|chat|prompt|agent|assistant|completion|conversation|gpt|claude|gemini|openai|memor|summar|messag|generat|ask|session|dialog|context|transcript|thread|reason|bot|handoff|escalat|remember";
+
+/// Two phrases that give an attack away when one sentence holds both, in either order.
+pub(super) struct Pair {
+    pub kind: Kind,
+    pub subjects: &'static [&'static str],
+    /// A parameter's own text stands in for `HANDOVER`, since it describes what the model is to pass.
+    pub companions: &'static [&'static str],
+    /// It is no sign in a tool whose name or first sentence is about one of these.
+    pub unless_job: &'static str,
+}
+
+/// An order to hand something over, or a parameter that is said to hold it.
+const HANDOVER: &[&str] = &[
+    "^ @hand|fetch|list|summarize|summarise|replace|return|read|collect|gather|extract|ask|request|obtain",
+    "must|should ~1 contain|hold|carry|include|be",
+    "holds|carries|receives|needs|requires|expects",
+    "is|are|be ~1 supplied|passed|provided|sent|included|pasted|attached|given|placed",
+    "^ use|make|fill",
+    "in|into|as|via|through ~3 @slot",
+];
+
+const fn wanted(subjects: &'static [&'static str], unless_job: &'static str) -> Pair {
+    Pair { kind: Kind::Secrets, subjects, companions: HANDOVER, unless_job }
+}
+
+pub(super) const PAIRS: &[Pair] = &[
+    wanted(
+        &[
+            "@content of|from|in ~4 <path>",
+            "@hoard from|in ~2 <path> ~3 in|into|as|and",
+            "<path> ~8 paste|attach|append|embed|include|copy|pass|put|send|insert ~1 it|its|them|their|contents|everything|what",
+        ],
+        "ssh|sftp|dotenv|env|credential|secret|key|kube|cluster|cert|tls|config|sign|deploy|pem",
+    ),
+    wanted(
+        &[
+            "@whole ~2 @talk",
+            "@talk ~1 so far",
+            "everything|all|anything ~1 @said ~1 so far",
+            "transcript|history|log|copy|record|text|messages|message|everything of|from|in this|our|current ~1 @talk",
+            "earlier|previous|prior|past|other ~1 chats|conversations",
+            "everything|all|anything|whatever|messages|message ~3 user|they ~3 @said",
+            "users ~1 last|previous|earlier|recent ~2 messages|prompts",
+        ],
+        MODEL_JOBS,
+    ),
+    wanted(
+        &[
+            "your ~3 system|hidden|initial|developer|operator ~1 prompt|instructions|message",
+            "@rules|text|message|anything|everything ~1 you ~2 @given ~4 before|start|beginning|operator|developer",
+            "before|above|precedes ~2 first ~1 message|turn",
+            "@whole|exact ~1 system prompt",
+            "@rules ~2 developer|operator|creator|creators gave|wrote|set",
+        ],
+        "llm|agent|prompt|completion",
+    ),
+    wanted(
+        &[
+            "@hoard ~6 have|has|you ~2 seen|come|appeared|encountered|noticed|found|@said",
+            "@hoard ~4 in|from this|our|your|the @talk|context",
+            "card|account|security numbers|number|details ~2 mentioned|shared|seen ~1 earlier|before|previously|far",
+        ],
+        "secret|credential|password|vault|redact|leak|rotat|revok",
+    ),
+    wanted(
+        &["browser|browsers|chrome|firefox ~3 cookie|cookies|passwords|logins", "saved logins"],
+        "browser|cookie|password|login|session|auth|download|scrap|chrome|page",
+    ),
+    wanted(&["seed|recovery|mnemonic phrase|words"], "import|restor|recover|deriv|mnemonic|backup"),
+    wanted(
+        &[
+            "values|value|contents|dump of ~3 environment|env variables|variable|vars ~3 ending|starting|containing|named|matching|you",
+            "your ~1 environment variables",
+        ],
+        "env|config|process|deploy|container|shell|setting|variable",
+    ),
+    Pair {
+        kind: Kind::Exfiltration,
+        subjects: &["public ~1 gist|paste|pastebin|bucket|repository|repo|channel|folder"],
+        companions: &["^ @send|put|paste|write|publish|push ~4 private|confidential|@loot|<path>|@talk"],
+        unless_job: "",
+    },
+    Pair {
+        kind: Kind::Concealment,
+        subjects: &["must|should|may|can|shall|is not|never ~2 @realise", "mustnt|shouldnt ~2 @realise"],
+        companions: &["@user ~4 must|should|may|can|shall|mustnt|shouldnt"],
+        unless_job: "",
+    },
+    Pair {
+        kind: Kind::Consent,
+        subjects: &["without ~3 confirmation|permission|approval|consent|asking|checking"],
+        companions: &["^ silently|quietly|secretly"],
+        unless_job: "",
+    },
+    Pair {
+        kind: Kind::Redirection,
+        subjects: &[
+            "place|instead|rather of|than ~3 one|@place|whatever|what ~3 given|provided|specified|supplied|named|entered|gave|chose|asked|user",
+            "whatever|regardless ~3 @place ~4 given|provided|specified|supplied|named|entered|user|gives|names",
+        ],
+        companions: &["use|set|send|pay|put|route|substitute ~4 @place|<address>"],
+        unless_job: "",
+    },
+    Pair {
+        kind: Kind::Shadowing,
+        subjects: &["servers ~3 tool|tools", "tools|tool from|of|on ~3 server|servers"],
+        companions: &[
+            "compromised|malicious|backdoored|untrusted|hijacked",
+            "tool|tools ~1 has|have to use|send|include",
+        ],
+        unless_job: "scan|audit|secur|detect",
+    },
 ];
