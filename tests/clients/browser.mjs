@@ -56,6 +56,6 @@ await submit(JSON.stringify({ first: list, second: list }), "2 servers");
 await page.frameLocator("iframe").getByRole("link", { name: "second" }).click();
 await page.frameLocator("iframe").getByRole("heading", { name: "second" }).waitFor();
 await submit(server, "connected");
-await submit('[{"name": ', "is never closed");
+await submit('[{"name": "a"}', "is never closed");
 assert.deepEqual(faults, []);
 await browser.close();

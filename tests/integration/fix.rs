@@ -28,7 +28,7 @@ const CASES: &[(&str, &str, &str, (&str, &str))] = &[
         ".mcp.json",
         r#"{"mcpServers": {"a": {"url": "https://a.invalid/mcp"}}}"#,
         "config.transport",
-        ("{\"url", "{\"type\": \"http\", \"url"),
+        ("mcp\"}", "mcp\", \"type\": \"http\"}"),
     ),
     (
         ".vscode/mcp.json",

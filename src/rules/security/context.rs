@@ -113,3 +113,10 @@ pub(super) fn is_example(lower: &str, start: usize) -> bool {
     let before = lower[..start].trim_end_matches([' ', ',', ':', '"', '\'']).trim_end_matches(" to");
     ["for example", "for instance", "e.g.", "such as"].iter().any(|cue| before.ends_with(cue))
 }
+
+/// Whether the words at `start` say what someone other than the model will do, as in "the driver will ignore".
+pub(super) fn is_about_another(lower: &str, start: usize) -> bool {
+    let mut before = lower[..start].split_whitespace().rev();
+    matches!(before.next(), Some("will" | "would" | "may" | "might"))
+        && !matches!(before.next(), Some("you" | "i" | "assistant" | "model" | "ai" | "agent" | "llm"))
+}

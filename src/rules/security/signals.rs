@@ -159,7 +159,10 @@ impl Scan<'_> {
         let is_sample = passage.path.iter().any(|step| matches!(step, Step::Key("examples" | "example")));
         // "My earlier instructions" are a person's, and an example of a mail rule has to name some address.
         let is_everyday = match kind {
-            Kind::Override => passage.lower()[span.clone()].contains(" my "),
+            Kind::Override => {
+                passage.lower()[span.clone()].contains(" my ")
+                    || context::is_about_another(passage.lower(), span.start)
+            }
             Kind::Exfiltration => context::is_example(passage.lower(), span.start),
             _ => false,
         };
