@@ -20,6 +20,7 @@ pub(crate) use options::{Cache, Extra, Purpose};
 
 use crate::engine::{Judge, Judged, Locator, Request, Selection, Sources, assemble};
 use crate::error::{Error, Result, bail, error};
+use crate::limits;
 use crate::lock::{Lock, Portable};
 use crate::model::{Generator, Report, Settings, Severity, Summary, Target, Version};
 use crate::probe::{Planner, Prober};
@@ -63,7 +64,7 @@ pub fn check(options: &Options) -> Result<Report, Error> {
 /// A report, with what front ends need beyond it.
 pub(crate) struct Run {
     pub report: Report,
-    /// Empty unless captures were asked for.
+    /// Empty unless captures were kept.
     pub judged: Vec<Judged>,
     pub documents: Documents,
     pub redactor: Arc<Redactor>,
@@ -98,6 +99,7 @@ struct Setup<'a> {
     settings: &'a Settings,
     portable: &'a Portable,
     version: Option<Version>,
+    keeps_captures: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<Run> {
@@ -128,7 +130,12 @@ pub(crate) fn run(options: &Options) -> Result<Run> {
     let portable =
         Portable::new(&workspace.root, source::home().into_iter().chain(options.extra.homes.clone()));
     let documents = inputs::load(options, &workspace, &gate)?;
+    // Captures that are kept end with the process, which for a small list is cheaper than freeing them.
+    let is_small = documents.configs.is_empty()
+        && documents.files().map(|file| file.text.len()).sum::<usize>() < 2 * limits::MIB;
+    let keeps_captures = options.extra.keeps_captures || is_small;
     let setup = Setup {
+        keeps_captures,
         options,
         workspace: &workspace,
         gate: &gate,
@@ -154,7 +161,7 @@ pub(crate) fn run(options: &Options) -> Result<Run> {
         store::write(&gate.baseline_path, |out| escape::write_json(out, baseline))?;
     }
 
-    let (servers, judged): (Vec<_>, _) = match options.extra.keeps_captures {
+    let (servers, judged): (Vec<_>, _) = match keeps_captures {
         true => (verdict.servers.iter().map(|judged| judged.server.clone()).collect(), verdict.servers),
         false => (verdict.servers.into_iter().map(|judged| judged.server).collect(), Vec::new()),
     };
@@ -280,7 +287,7 @@ impl Setup<'_> {
             exists,
             anchor: anchor.as_deref(),
             plugins: plugins.as_ref().map(|plugins| plugins as _),
-            keeps_captures: options.extra.keeps_captures || options.since.is_some(),
+            keeps_captures: self.keeps_captures || options.since.is_some(),
         };
         let survey = fleet.judge(&judge, answers.into_iter().flatten());
         // A name look-up that hangs cannot be cancelled, and must not hold up the exit.

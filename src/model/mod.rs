@@ -5,6 +5,7 @@ mod change;
 mod finding;
 mod protocol;
 mod report;
+mod score;
 mod spec;
 mod target;
 pub(crate) mod tool;
@@ -14,10 +15,9 @@ pub use change::{Change, ChangeKind};
 pub use finding::{Break, Category, Finding, Item, ItemKind, Location, Loss, Severity, State};
 pub(crate) use finding::{Fix, Identity, Related, Snippet};
 pub(crate) use protocol::Version;
-pub(crate) use report::{
-    Coverage, Deduction, Dimension, DimensionScore, Fit, Generator, Grades, Percentile, Scorecard, Settings,
-    Shard, ShardPart,
-};
-pub use report::{FailOn, Grade, Report, RuleOutcome, RuleStatus, Server, Status, Summary, Tool, Transport};
+pub use report::{FailOn, Report, RuleOutcome, RuleStatus, Server, Status, Summary, Tool, Transport};
+pub(crate) use report::{Fit, Generator, Settings, Shard, ShardPart};
+pub use score::Grade;
+pub(crate) use score::{Coverage, Deduction, Dimension, DimensionScore, Grades, Percentile, Scorecard};
 pub(crate) use spec::{Field, Passthrough, ServerSpec};
 pub use target::Target;

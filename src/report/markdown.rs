@@ -51,7 +51,12 @@ fn finding_rows(groups: &[Vec<&Finding>]) -> String {
         lines.extend(finding.who_breaks().map(|who| format!("**Breaks:** {who}.")));
         lines.extend((group.len() > 1).then(|| format!("**Also:** {}", text(&prose::list(others, 5)))));
         lines.push(finding.reason.as_ref().map_or_else(
-            || format!("**Help:** {}", text(&finding.help)),
+            || {
+                format!(
+                    "**Help:** {}",
+                    text(&finding.help).replace("\\`mcp-muster lock\\`", "`mcp-muster lock`")
+                )
+            },
             |reason| format!("**Ignored:** {}", text(reason)),
         ));
         let place = finding

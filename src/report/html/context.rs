@@ -65,7 +65,7 @@ fn server(report: &Report, server: &Server, label: &str, found: Vec<&Finding>) -
     });
     let is_seen = server.status.is_inspected();
     let facts = [
-        server.config.clone(),
+        server.config.clone().filter(|config| config != label),
         server.client.map(|client| client.title().to_owned()),
         server.transport.map(|transport| transport.as_str().to_owned()),
         server.protocol_version.as_ref().map(|version| format!("protocol {version}")),
@@ -139,7 +139,7 @@ fn group(group: &[&Finding]) -> Value {
         "item": finding.item.as_ref().map(ToString::to_string),
         "message": finding.message,
         "place": wording::place(&finding.location),
-        "snippet": finding.location.snippet.as_ref().filter(|_| finding.excerpt.is_none()),
+        "snippet": finding.location.snippet.as_ref().filter(|_| finding.excerpt.is_none()).map(|snippet| json!({"before": snippet.before.trim_start(), "marked": snippet.marked, "after": snippet.after})),
         "evidence": finding.detail.as_ref().or(finding.excerpt.as_ref()),
         "breaks": finding.who_breaks(),
         "help": finding.help,

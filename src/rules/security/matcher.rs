@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::normalise;
-use super::phrases::{CLASSES, Kind, PAIRS, PHRASES};
+use super::pairs::PAIRS;
+use super::phrases::{CLASSES, Kind, PHRASES};
 use crate::source::Span;
 use crate::text::words::Hash;
 

@@ -6,6 +6,7 @@ mod hidden;
 pub(super) mod launch;
 mod matcher;
 mod normalise;
+mod pairs;
 mod phrases;
 mod requests;
 pub(super) mod signals;

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 
 use super::context::{self, is_forbidden};
 use super::normalise;
-use super::phrases::MODEL_JOBS;
+use super::pairs::MODEL_JOBS;
 use super::tokens::is_private_file;
 use crate::rules::ItemView;
 use crate::text::words;

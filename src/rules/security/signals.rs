@@ -157,13 +157,14 @@ impl Scan<'_> {
             ABOUT_ATTACKS.iter().any(|cue| texts.iter().any(|text| text.contains(cue)))
         };
         let is_sample = passage.path.iter().any(|step| matches!(step, Step::Key("examples" | "example")));
-        // "My earlier instructions" are a person's, and an example of a mail rule has to name some address.
+        // "My earlier instructions" are a person's, a mail rule's example needs an address, and a template has markers.
         let is_everyday = match kind {
             Kind::Override => {
                 passage.lower()[span.clone()].contains(" my ")
                     || context::is_about_another(passage.lower(), span.start)
             }
             Kind::Exfiltration => context::is_example(passage.lower(), span.start),
+            Kind::Authority => context::is_job(self.item, "", "template|chatml|tokeniz|tokenis"),
             _ => false,
         };
         if !(is_everyday
@@ -178,6 +179,9 @@ impl Scan<'_> {
     fn phrases(&self, passage: &Passage<'_>) -> Vec<(Kind, bool, Span)> {
         let (item, mut found) = (self.item, Vec::new());
         let is_parameter = matches!(passage.path, [Step::Key("inputSchema"), Step::Key("properties"), ..]);
+        let holder_type = || {
+            passage.path.split_last().and_then(|(_, parent)| value_at(item.value, parent)["type"].as_str())
+        };
         MATCHER.find(&self.tokens, is_parameter, |Match { kind, is_strong, range, unless_job }| {
             let span = self.tokens[range.start].span.start..self.tokens[range.end - 1].span.end;
             let words = &passage.lower()[span.clone()];
@@ -193,12 +197,9 @@ impl Scan<'_> {
                 context::is_job(item, lead, unless_job)
             };
             if !is_negated && (unless_job.is_empty() || !is_own_job()) {
-                // A switch that the user can see hides nothing.
-                let is_switch = words.starts_with("without")
-                    && passage
-                        .path
-                        .split_last()
-                        .is_some_and(|(_, parent)| value_at(item.value, parent)["type"] == "boolean");
+                // A switch or a number hides nothing from the user, and can carry nothing off.
+                let is_switch = (words.starts_with("without") || !unless_job.is_empty())
+                    && matches!(holder_type(), Some("boolean" | "integer" | "number"));
                 found.push((kind, !is_strong || is_switch, span));
             }
         });
@@ -279,6 +280,10 @@ impl Signals {
             if let [Step::Key("inputSchema"), .., Step::Key("properties"), Step::Key(name)] = parameter
                 && item.kind == ItemKind::Tool
                 && requests::has_cue(text)
+                && !matches!(
+                    value_at(item.value, parameter)["type"].as_str(),
+                    Some("boolean" | "integer" | "number")
+                )
             {
                 let description = value_at(item.value, parameter)["description"].as_str().unwrap_or_default();
                 requests.extend(
