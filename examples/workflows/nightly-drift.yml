@@ -19,3 +19,7 @@ jobs:
       - uses: OWNER/mcp-muster@v0.1.0
         env:
           DOCS_TOKEN: ${{ secrets.DOCS_TOKEN }}
+        with:
+          export-json: report.json
+      - name: No server was only linted from the lock, as it is when its secret has gone
+        run: jq --exit-status 'all(.servers[]; .status != "locked")' report.json

@@ -8,12 +8,12 @@ use crate::engine::{Judged, Locator, assemble, score};
 use crate::error::Result;
 use crate::lock::Lock;
 use crate::model::{Change, Finding, Severity, ShardPart, State};
-use crate::rules::policy::{CHANGED, PLUGIN_FAILED, STALE_BASELINE};
+use crate::rules::policy::{CHANGED, PLUGIN_FAILED, STALE_BASELINE, UNKNOWN_SERVER};
 use crate::rules::{Draft, STALE_LOCK};
 use crate::source::git::Revision;
 use crate::source::raw::Finder;
 use crate::source::store;
-use crate::text::prose::quote;
+use crate::text::prose::{self, quote};
 
 pub(super) struct Gate<'a> {
     pub setup: &'a Setup<'a>,
@@ -178,15 +178,16 @@ impl Gate<'_> {
         let Setup { options, gate, selection, workspace, .. } = *self.setup;
         let mut findings = Vec::new();
         if let Some(lock) = &gate.lock {
-            let mut finder = Finder::new(&lock.json);
+            let mut finder = Finder::new(lock.json());
             for (index, locked) in gone_from_lock.iter().map(|index| (index, &lock.servers[*index])) {
-                let draft = Draft::new(
+                let mut draft = Draft::new(
                     &STALE_LOCK,
                     String::new(),
                     "The server is in the lock, but no longer in its config.".into(),
                 );
+                draft.help("Run `mcp-muster lock`, and commit the lock.");
                 let span = finder
-                    .locate(&(0..lock.json.len()), &format!("/servers/{index}/name"), false)
+                    .locate(&(0..lock.json().len()), &format!("/servers/{index}/name"), false)
                     .unwrap_or(0..0);
                 let finding = self.locator.raise_in(draft, &lock.file, span);
                 findings.extend(finding.map(|finding| Finding {
@@ -209,6 +210,17 @@ impl Gate<'_> {
                 draft.key(name);
                 findings.extend(self.locator.raise_at_top(draft, name));
             }
+            for (failure, place) in
+                trust.broken.iter().filter_map(|failure| Some((failure, failure.place.as_ref()?)))
+            {
+                let mut draft = Draft::new(
+                    &CHANGED,
+                    String::new(),
+                    format!("Once merged, this would stop every check: {failure}"),
+                );
+                draft.key("broken").severity(Severity::Error).help("Mend the file.");
+                findings.extend(self.locator.raise_at_top(draft, &workspace.name_of(&place.path)));
+            }
             if trust.lock.is_some() && gate.lock.is_none() {
                 let draft =
                     Draft::new(&STALE_LOCK, String::new(), format!("The lock that {label} has was deleted."));
@@ -221,8 +233,36 @@ impl Gate<'_> {
             draft.severity(Severity::Info).help("Run without --no-connect to include its checks.");
             findings.extend(self.locator.raise_in_policy(draft, &format!("/plugins/{index}/command")));
         }
+        findings.extend(self.mistyped_servers());
         findings.retain(|finding| selection.runs(&finding.rule));
         findings
+    }
+
+    /// A run may read only some of the configs, so a name that matches nothing counts only if it is near one that exists.
+    fn mistyped_servers(&self) -> Vec<Finding> {
+        let entries = self.documents.configs.iter().flat_map(|config| &config.entries);
+        let names: Vec<&str> = entries.map(|entry| entry.spec.name.as_str()).collect();
+        let is_locked = |name: &str| {
+            self.setup.gate.lock.iter().flat_map(|lock| &lock.servers).any(|locked| locked.name == name)
+        };
+        let mistyped = self
+            .setup
+            .gate
+            .policy
+            .keys
+            .named_servers()
+            .filter(|(_, name)| !names.contains(name) && !is_locked(name));
+        let finding = |(pointer, name): (String, &str)| {
+            let meant = prose::closest(name, names.iter().copied())?;
+            let mut draft = Draft::new(
+                &UNKNOWN_SERVER,
+                String::new(),
+                format!("No server is called {}. Did you mean {}?", quote(name), quote(meant)),
+            );
+            draft.key(name);
+            self.locator.raise_in_policy(draft, &pointer)
+        };
+        mistyped.filter_map(finding).collect()
     }
 
     fn distrust_lock(&self, servers: &mut [Judged]) -> Result<()> {

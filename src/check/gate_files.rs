@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Options, Purpose};
 use crate::engine::baseline::BaselineFile;
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail, error};
 use crate::limits;
 use crate::lock::Lock;
 use crate::policy::LoadedPolicy;
@@ -35,6 +35,8 @@ pub(crate) struct Trust {
     pub is_first_adoption: bool,
     /// The names of the files that differ from it.
     pub changed: Vec<String>,
+    /// Why an edited file could not be read once it is merged.
+    pub broken: Vec<Error>,
     pub lock: Option<Lock>,
 }
 
@@ -57,7 +59,12 @@ impl GateFiles {
     /// The files that a run reads, or would if they existed.
     pub(crate) fn paths(&self) -> impl Iterator<Item = PathBuf> {
         let policy = self.policy.file.iter().map(|file| file.path.clone());
-        [self.baseline_path.clone(), self.lock_path.clone(), self.base.join(POLICY)].into_iter().chain(policy)
+        let words = self.policy.keys.plugins.iter().flat_map(|plugin| &plugin.command);
+        let plugins = words.map(|word| self.base.join(word)).filter(|path| path.is_file());
+        [self.baseline_path.clone(), self.lock_path.clone(), self.base.join(POLICY)]
+            .into_iter()
+            .chain(policy)
+            .chain(plugins)
     }
 
     pub(crate) fn load(options: &Options, workspace: &Workspace) -> Result<Self> {
@@ -130,6 +137,15 @@ impl GateFiles {
             let old_baseline = revision.read(&baseline_path)?;
             let is_first_adoption = old_policy.is_none() && old_baseline.is_none();
             let mut changed = Vec::new();
+            let copy = |file: &SourceFile| {
+                SourceFile::from_text(file.path.clone(), file.name.clone(), file.text.clone())
+            };
+            let broken = [
+                policy.as_ref().and_then(|file| LoadedPolicy::read(copy(file), &rules::ids()).err()),
+                baseline
+                    .as_ref()
+                    .and_then(|file| store::read::<BaselineFile>(file, "a baseline", "version").err()),
+            ];
             for (current, old) in [(&mut policy, old_policy), (&mut baseline, old_baseline)] {
                 // A file outside the repository is no pull request's to edit.
                 if current.as_ref().is_some_and(|file| workspace.relative(&file.path).is_none()) {
@@ -147,16 +163,25 @@ impl GateFiles {
                 revision,
                 is_first_adoption,
                 changed,
+                broken: broken.into_iter().flatten().collect(),
             });
         }
         let read_baseline =
             |file: SourceFile| store::read(&file, "a baseline", "version").map(|accepted| (file, accepted));
+        let in_its_revision = |failure: Error| match trust.as_ref().filter(|trust| !trust.is_first_adoption) {
+            Some(trust) => error!(
+                "at {}, which --policy-ref names: {failure}",
+                crate::text::prose::quote(&trust.revision.label)
+            ),
+            None => failure,
+        };
         Ok(Self {
             policy: policy
                 .map(|file| LoadedPolicy::read(file, &rules::ids()))
-                .transpose()?
+                .transpose()
+                .map_err(in_its_revision)?
                 .unwrap_or_default(),
-            baseline: baseline.map(read_baseline).transpose()?,
+            baseline: baseline.map(read_baseline).transpose().map_err(in_its_revision)?,
             lock: lock.map(Lock::read).transpose()?,
             base,
             baseline_path,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::documents::{self, Document, Documents};
 use super::registry::{self, Lookup};
 use super::{GateFiles, Options};
-use crate::config::launch::{Launch, program_name};
+use crate::config::launch::{self, Launch, program_name};
 use crate::config::{Client, Config, Owner, clients, discover};
 use crate::error::{Result, bail, error};
 use crate::limits;
@@ -110,11 +110,7 @@ fn places() -> String {
 fn command_name(command: &[String]) -> String {
     let words: Vec<Field> =
         command.iter().map(|text| Field { text: text.clone(), pointer: String::new() }).collect();
-    let script = command.iter().skip(1).find(|word| {
-        [".py", ".js", ".mjs", ".cjs", ".ts", ".jar", ".rb", ".php", ".sh"]
-            .iter()
-            .any(|ending| word.ends_with(ending))
-    });
+    let script = command.iter().skip(1).find(|word| launch::is_script(word));
     let module = command.iter().skip_while(|word| *word != "-m").nth(1);
     let package =
         Launch::of(&words).packages.into_iter().find(|package| !package.indirect).map(|package| package.name);
@@ -148,7 +144,11 @@ impl Loader<'_> {
         let path = self.workspace.resolve(Path::new(input));
         if path.is_dir() {
             if !self.folder(&path)? {
-                bail!("found no MCP config in {input}. Looked there and below for {}.", places());
+                bail!(
+                    "found no MCP config in {}. Looked there and below for {}.",
+                    prose::quote(input),
+                    places()
+                );
             }
         } else if path.symlink_metadata().is_ok() {
             self.file(&path, None, true)?;
@@ -169,7 +169,13 @@ impl Loader<'_> {
                 );
             }
         } else {
-            let hint = if input.contains(' ') { " To check a command, put it after --." } else { "" };
+            let hint = match () {
+                () if input.contains(' ') => " To check a command, put it after --.",
+                () if input.contains(':') || input.ends_with("/mcp") => {
+                    " An address starts with http:// or https://."
+                }
+                () => "",
+            };
             bail!("{}: no such file or folder.{hint}", prose::excerpt(input, 300));
         }
         Ok(())
@@ -190,15 +196,22 @@ impl Loader<'_> {
     fn folder(&mut self, folder: &Path) -> Result<bool> {
         self.documents.folders.push(folder.to_owned());
         let mut found = false;
-        for path in discover::in_folder(folder) {
-            found |= !self.is_excluded(&path)? && self.file(&path, None, false)?;
+        let (paths, named) = (discover::in_folder(folder), self.client);
+        for path in &paths {
+            // Among several clients' files, only the one that they share can be another's than its path says.
+            self.client = named.filter(|_| paths.len() == 1 || path.ends_with(".mcp.json"));
+            found |= !self.is_excluded(path)? && self.file(path, None, false)?;
         }
+        self.client = named;
         Ok(found)
     }
 
     fn user(&mut self) -> Result<bool> {
         let mut found = false;
-        for (path, client) in discover::of_user() {
+        let named = self.client.and_then(|client| client.target);
+        for (path, client) in
+            discover::of_user().into_iter().filter(|(_, client)| named.is_none() || client.target == named)
+        {
             found |= self.file(&path, Some(Owner::user(client, &self.workspace.directory)), false)?;
         }
         Ok(found)

@@ -250,8 +250,9 @@ impl Setup<'_> {
         );
         let redactor = Arc::new(redactor);
 
-        let runs_plugins =
-            options.connect && !policy.keys.plugins.is_empty() && options.extra.purpose != Purpose::Lock;
+        let runs_plugins = (options.connect || options.extra.runs_plugins)
+            && !policy.keys.plugins.is_empty()
+            && options.extra.purpose != Purpose::Lock;
         let runtime = (runs_plugins || !launches.is_empty()).then(crate::transport::runtime).transpose()?;
         let fleet = Fleet { options, documents, configs: &configs, admitted: &admitted };
         let reach = Reach {

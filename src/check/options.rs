@@ -84,6 +84,8 @@ pub(crate) struct Extra {
     /// Selectors of the only servers to try.
     pub servers: Vec<String>,
     pub keeps_captures: bool,
+    /// Run the policy's plugins even though no server is tried.
+    pub runs_plugins: bool,
     /// Read no policy, baseline or lock.
     pub is_ungated: bool,
     /// Homes to normalise in the lock, besides our own.

@@ -1,4 +1,4 @@
-//! An earlier git revision, linted without starting anything: for `--since`, and for `--policy-ref`'s lock.
+//! An earlier git revision, linted without starting any server: for `--since`, and for `--policy-ref`'s lock.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -45,7 +45,11 @@ impl Setup<'_> {
                 Document::Manifest(_) => {}
             }
         }
-        let extra = super::Extra { keeps_captures: true, ..super::Extra::default() };
+        let extra = super::Extra {
+            keeps_captures: true,
+            runs_plugins: self.options.connect && self.options.since.is_some(),
+            ..super::Extra::default()
+        };
         let options = Options { connect: false, extra, ..self.options.clone() };
         let exists = |name: &str| revision.has(&self.workspace.path_of(name));
         let (survey, _) = Setup { options: &options, ..*self }.survey(&then, lock, &exists)?;
@@ -160,7 +164,7 @@ pub(super) fn forgery(
     );
     let mut draft = Draft::new(&rules::STALE_LOCK, String::new(), message);
     draft.key("unvouched").help(
-        "Run the check where the server can be reached, or have a maintainer review the change and merge it.",
+        "If it needs a secret, run the check with that. If it is offline, a maintainer must review the change and merge it past this error.",
     );
     Some(draft)
 }

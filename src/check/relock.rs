@@ -21,7 +21,8 @@ pub(crate) struct Relocked {
     /// The lock's name, as reports show it.
     pub name: String,
     pub servers: Vec<(Server, Fate)>,
-    pub removed: Vec<String>,
+    /// Each one's config and name.
+    pub removed: Vec<(String, String)>,
     /// The inputs that could not be read, as messages.
     pub unreadable: Vec<String>,
 }
@@ -39,10 +40,10 @@ pub(crate) fn relock(options: &Options) -> Result<Relocked> {
     };
     let mut entries: Vec<Option<Locked>> =
         gate.lock.iter().flat_map(|lock| &lock.servers).cloned().map(Some).collect();
-    let removed: Vec<String> = gone_from_lock
+    let removed: Vec<_> = gone_from_lock
         .into_iter()
         .filter_map(|index| entries[index].take_if(|locked| is_selected(&locked.config, &locked.name)))
-        .map(|locked| locked.name)
+        .map(|locked| (locked.config.unwrap_or_default(), locked.name))
         .collect();
     let mut servers = Vec::new();
     for judged in judged.into_iter().filter(|judged| {

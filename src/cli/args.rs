@@ -11,7 +11,9 @@ use crate::report::Format;
 
 /// Splits at the separator. The error never repeats the text, which may be a secret.
 #[derive(Clone)]
-struct Pair(char, &'static str);
+pub(super) struct Pair(char, &'static str);
+
+pub(super) const ANSWER: Pair = Pair('=', "ID=VALUE");
 
 impl clap::builder::TypedValueParser for Pair {
     type Value = (String, String);
@@ -99,7 +101,7 @@ pub(crate) struct Inputs {
     #[arg(long, value_name = "NAME=VALUE", value_parser = Pair('=', "NAME=VALUE"), help_heading = "Connecting")]
     env: Vec<(String, String)>,
     /// The answer to a config's ${input:ID}
-    #[arg(long, value_name = "ID=VALUE", value_parser = Pair('=', "ID=VALUE"), help_heading = "Connecting")]
+    #[arg(long, value_name = "ID=VALUE", value_parser = ANSWER, help_heading = "Connecting")]
     input: Vec<(String, String)>,
     /// For each server, from its own start
     #[arg(long, value_name = "MS", default_value_t = 30_000, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Connecting")]

@@ -25,6 +25,9 @@ pub(super) struct Arguments {
     /// Make every fix without asking
     #[arg(short, long)]
     yes: bool,
+    /// Also the user's own configs
+    #[arg(long)]
+    user: bool,
     /// The client that owns the configs, whatever their paths say
     #[arg(long, value_name = "CLIENT")]
     client: Option<Target>,
@@ -61,8 +64,13 @@ impl Arguments {
         if self.paths.iter().any(|path| path == "-" || path.contains("://")) {
             bail!("fix edits files, so it takes neither a URL nor standard input");
         }
-        let options =
-            Options { inputs: self.paths, client: self.client, connect: false, ..Options::default() };
+        let options = Options {
+            inputs: self.paths,
+            client: self.client,
+            user: self.user,
+            connect: false,
+            ..Options::default()
+        };
         let run = check::run(&options)?;
         for pattern in &self.check {
             run.gate
@@ -101,6 +109,9 @@ impl Arguments {
         }
         run.unreadable().iter().for_each(|message| console::complain(message));
         console::print(&match offered {
+            0 if run.report.summary.errors > 0 => {
+                "Nothing to fix mechanically. `mcp-muster check` shows what to mend by hand.\n".to_owned()
+            }
             0 => "Nothing to fix.\n".to_owned(),
             _ if asks || self.yes => format!("Made {made} of {offered}.\n"),
             _ => format!("Nothing was written. `mcp-muster fix --yes` makes {}.\n", count(offered, "change")),

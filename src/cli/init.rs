@@ -22,6 +22,9 @@ pub(super) struct Arguments {
     /// For each server, from its own start
     #[arg(long, value_name = "MS", default_value_t = 30_000, requires = "adopt")]
     timeout: u32,
+    /// The answer to a config's ${input:ID}
+    #[arg(long, value_name = "ID=VALUE", value_parser = super::args::ANSWER, requires = "adopt")]
+    input: Vec<(String, String)>,
 }
 
 fn say(line: &str) -> Result<()> {
@@ -50,6 +53,7 @@ impl Arguments {
         let workspace = Workspace::at(None)?;
         let mut options = Options {
             inputs: vec![".".into()],
+            answers: self.input.into_iter().collect(),
             timeout: Duration::from_millis(self.timeout.into()),
             ..Options::default()
         };

@@ -73,14 +73,22 @@ pub(super) fn describe(locked: &Relocked) -> String {
             outcome,
         ]);
     }
-    locked.removed.iter().for_each(|name| {
-        table.row([(prose::excerpt(name, 60), PLAIN), (String::new(), PLAIN), ("removed".into(), WARN)])
+    locked.removed.iter().for_each(|(config, name)| {
+        table.row([
+            (prose::excerpt(name, 60), PLAIN),
+            (prose::excerpt(config, 80), PLAIN),
+            ("removed".into(), WARN),
+        ])
     });
     let approved =
         if changes.is_empty() { String::new() } else { format!("Approved:\n{}\n", text::changes(&changes)) };
-    escape::log(&format!(
-        "{}\n{approved}Wrote {}. Review it, then commit it.\n",
-        table.render(),
-        escape::visible(&locked.name)
-    ))
+    let name = escape::visible(&locked.name);
+    let is_same = locked.removed.is_empty()
+        && locked.servers.iter().all(|(_, fate)| matches!(fate, Fate::Unchanged | Fate::Kept));
+    let closing = if is_same {
+        format!("There was nothing new for {name}.")
+    } else {
+        format!("Wrote {name}. Review it, then commit it.")
+    };
+    escape::log(&format!("{}\n{approved}{closing}\n", table.render()))
 }

@@ -81,7 +81,12 @@ impl Command {
         let Self::Test { timeout, command } = self;
         let program = plugins::program(&command, &Workspace::at(None)?.directory, &Default::default());
         if let Err(trouble) = program.locate() {
-            bail!("{}. {}", trouble.cause, trouble.remedy.unwrap_or_default());
+            let remedy = if program.name.contains(' ') {
+                Some("Leave out the quotes around it.".into())
+            } else {
+                trouble.remedy
+            };
+            bail!("{}. {}", trouble.cause, remedy.unwrap_or_default());
         }
         let runtime = crate::transport::runtime()?;
         let ask =

@@ -111,9 +111,12 @@ impl Explanation {
     pub(super) fn run(self) -> Result<u8> {
         let unknown = || {
             error!(
-                "there is no rule {}.{} `mcp-muster rules` lists them.",
+                "there is no built-in rule {}.{} `mcp-muster rules` lists them.",
                 prose::quote(&self.rule),
-                prose::suggestion(&self.rule, rules::ids())
+                rules::ids().into_iter().find(|id| id.ends_with(&format!(".{}", self.rule))).map_or_else(
+                    || prose::suggestion(&self.rule, rules::ids()),
+                    |id| format!(" Did you mean \"{id}\"?")
+                )
             )
         };
         let rule = rules::find(&self.rule).ok_or_else(unknown)?;

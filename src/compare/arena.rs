@@ -72,7 +72,7 @@ impl Arena {
         };
         let [first, second] = &self.servers;
         format!(
-            "{} {}\n{}\n{}{verdict} {first} less {second} is {estimate} points (95% interval {interval}).\n",
+            "{} {}\n{}\n{}{verdict} The lead of {first} over {second} is {estimate} points (95% interval {interval}).\n",
             paint(BOLD, "Arena"),
             paint(DIM, format!("({})", self.description)),
             table.render(),

@@ -93,7 +93,13 @@ impl<'a> Reader<'a> {
 
     fn wrong_type(&mut self, pointer: &str, node: &Node, expected: &str) {
         let name = pointer::segments(pointer).collect::<Vec<_>>().join(".");
-        self.invalid(pointer, format!("{} is {}, but must be {expected}.", quote(&name), node.describe()));
+        let message = format!("{} is {}, but must be {expected}.", quote(&name), node.describe());
+        let help = match (name.as_str(), expected) {
+            ("command", "a list") => "Put the program and its arguments in that one list.".to_owned(),
+            ("command", _) => "Put only the program there, and its arguments in \"args\".".to_owned(),
+            _ => format!("Write it as {expected}."),
+        };
+        self.note(ProblemKind::Invalid, pointer, message, Some(help), None);
     }
 
     fn check_name(&mut self, listed: &Listed<'_>) {
@@ -475,7 +481,7 @@ impl<'a> Reader<'a> {
         self.read_file_wide_switches(root);
     }
 
-    /// Gemini CLI switches servers off, and opencode tools, outside the entry.
+    /// Gemini CLI and Claude Code switch servers off, and opencode tools, outside the entry.
     fn read_file_wide_switches(&mut self, root: &Node) {
         let name = self.spec.name.as_str();
         if self.client.is(Target::GeminiCli) {
@@ -486,6 +492,13 @@ impl<'a> Reader<'a> {
             };
             self.spec.disabled |=
                 lists("/mcp/excluded") == Some(true) || lists("/mcp/allowed") == Some(false);
+        }
+        if self.client.is(Target::ClaudeCode) {
+            let projects = root.get("projects").map(Node::members).unwrap_or_default();
+            let own = projects.iter().find(|project| project.value.span.contains(&self.node.span.start));
+            self.spec.disabled |= own
+                .and_then(|project| project.value.get("disabledMcpServers"))
+                .is_some_and(|off| off.strings().any(|listed| listed == name));
         }
         if self.client.is(Target::OpenCode) {
             let off = root

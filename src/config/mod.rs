@@ -148,6 +148,18 @@ impl Config {
     pub(crate) fn teach(&self, redactor: &mut Redactor) {
         if let Some(file) = self.file.as_ref().filter(|file| file.text.len() <= crate::limits::CONFIG_BYTES) {
             redactor.add_found_in(&file.text);
+            // Escapes and folded lines spell a secret otherwise than its value reads.
+            for (entry, secret) in
+                self.entries.iter().flat_map(|entry| entry.secrets.iter().map(move |secret| (entry, secret)))
+            {
+                let written =
+                    entry.spec.node.at(&secret.pointer).and_then(|node| file.text.get(node.span.clone()));
+                let lines = written
+                    .filter(|written| !written.contains(&secret.value))
+                    .into_iter()
+                    .flat_map(str::lines);
+                lines.for_each(|line| redactor.add_secret(line.trim().trim_matches(['"', '\''])));
+            }
         }
         self.entries.iter().for_each(|entry| entry.teach(redactor));
     }

@@ -1,5 +1,6 @@
 //! The credentials that are written out in a config entry.
 
+use super::variables::{self, Meaning};
 use crate::model::ServerSpec;
 use crate::text::pointer::{self, Step};
 use crate::text::secret::{self, Credential};
@@ -28,9 +29,24 @@ pub(super) fn in_entry(spec: &ServerSpec) -> Vec<InlineSecret> {
         let named = name
             .and_then(|name| secret::in_named_value(name, text))
             .map(|span| Credential { span, kind: "a credential" });
+        let defaults = variables::references(text).into_iter().filter_map(|reference| {
+            let Meaning::Environment { name: variable, default: Some(default) } = reference.meaning else {
+                return None;
+            };
+            let span = [Some(variable), name]
+                .into_iter()
+                .flatten()
+                .find_map(|name| secret::in_named_value(name, default))?;
+            let start = default.as_ptr().addr() - text.as_ptr().addr();
+            Some(Credential { span: start + span.start..start + span.end, kind: "a credential" })
+        });
         let mut found: Vec<Credential> = Vec::new();
-        for credential in
-            secret::by_shape(text).into_iter().chain(named).chain(secret::by_name(text)).take(100)
+        for credential in secret::by_shape(text)
+            .into_iter()
+            .chain(named)
+            .chain(defaults)
+            .chain(secret::by_name(text))
+            .take(100)
         {
             if !found
                 .iter()

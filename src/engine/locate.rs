@@ -144,11 +144,15 @@ impl<'a> Locator<'a> {
         cell.get_or_init(|| self.redactor.spans(&file.text).into()).clone()
     }
 
-    /// `subject` is the declaration or entry that the draft's pointer starts from.
-    pub(crate) fn finding(&self, decided: Decided, place: &Place<'_>, subject: Option<&Value>) -> Finding {
+    pub(crate) fn finding(
+        &self,
+        decided: Decided,
+        place: &Place<'_>,
+        stable_pointer: Option<String>,
+    ) -> Finding {
         let Decided { mut draft, severity, breaks } = decided;
         let identity = Identity {
-            pointer: subject.and_then(|subject| self.stable_pointer(&draft.pointer, subject)),
+            pointer: stable_pointer,
             detail: (!draft.key.is_empty()).then(|| canonical::digest(&[&self.redactor.text(&draft.key)])),
             measure: draft.measure,
             is_pedantic: draft.is_pedantic,
@@ -211,7 +215,13 @@ impl<'a> Locator<'a> {
     }
 
     /// The pointer with a hash of the element in place of each index, if it passes through any list.
-    fn stable_pointer(&self, path: &str, subject: &Value) -> Option<String> {
+    /// `hashes` remembers each element by its address, since one may hold thousands of findings.
+    pub(super) fn stable_pointer(
+        &self,
+        path: &str,
+        subject: &Value,
+        hashes: &mut HashMap<usize, String>,
+    ) -> Option<String> {
         if !path.as_bytes().windows(2).any(|pair| pair[0] == b'/' && pair[1].is_ascii_digit()) {
             return None;
         }
@@ -219,10 +229,10 @@ impl<'a> Locator<'a> {
         for segment in pointer::segments(path) {
             match segment.parse::<usize>().ok().and_then(|index| value.as_array()?.get(index)) {
                 Some(element) => {
-                    stable += &format!(
-                        "/#{}",
-                        &canonical::digest(&[&self.redactor.text(&canonical::text(element))])[..12]
-                    );
+                    let hash = hashes.entry(std::ptr::from_ref(element).addr()).or_insert_with(|| {
+                        canonical::digest(&[&self.redactor.text(&canonical::text(element))])
+                    });
+                    stable += &format!("/#{}", &hash[..12]);
                     value = element;
                 }
                 None => {

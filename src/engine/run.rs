@@ -4,8 +4,10 @@ use rayon::prelude::*;
 
 use super::Selection;
 use crate::config::Config;
-use crate::model::{ItemKind, Origin};
-use crate::rules::{Check, Draft, EntryView, ItemView, Notes, Profile, Rule, ServerView, ToolView};
+use crate::limits;
+use crate::model::{ItemKind, Origin, Severity};
+use crate::rules::{self, Check, Draft, EntryView, ItemView, Notes, Profile, Rule, ServerView, ToolView};
+use crate::text::prose;
 
 impl Selection {
     fn checks(&self) -> impl Iterator<Item = (&'static Rule, &'static Check)> + use<'_> {
@@ -64,6 +66,17 @@ impl Selection {
                 notes.drafts
             });
             notes.drafts.extend(batches.collect::<Vec<_>>().into_iter().flatten());
+        }
+        let found = notes.drafts.len();
+        if found > limits::FINDINGS_PER_SERVER {
+            notes.drafts.sort_by_key(|draft| std::cmp::Reverse(draft.severity.unwrap_or(Severity::Error)));
+            notes.drafts.truncate(limits::FINDINGS_PER_SERVER);
+            let (found, most) = (prose::number(found), prose::number(limits::FINDINGS_PER_SERVER));
+            let draft = notes.begin(&rules::INCOMPLETE, None).at(
+                "",
+                format!("The server has {found} findings, and those past the limit of {most} are left out"),
+            );
+            draft.key("findings").help("Mend the commonest faults, or switch their rules off.");
         }
         notes.drafts
     }

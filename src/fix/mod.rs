@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::check::{self, Options};
 use crate::error::Result;
-use crate::model::{Finding, Severity, State};
+use crate::model::{Finding, Fix, Severity, State};
 use crate::report::text::style::{BAD, BOLD, DIM, GOOD, paint};
 use crate::source::{Encoding, SourceFile, edit};
 use crate::text::redact::Redactor;
@@ -27,7 +27,23 @@ pub(crate) struct Fixer<'a> {
     rules: &'a [String],
     pub file: Arc<SourceFile>,
     findings: Vec<Finding>,
+    /// Fingerprints, and the rules whose fixes were offered together.
     offered: HashSet<String>,
+}
+
+/// Each offer costs a lint of the whole file and a question, so more fixes of one rule than this are offered as one.
+const MOST_ONE_BY_ONE: usize = 20;
+
+fn together(first: &Finding, alike: &[&Finding]) -> Finding {
+    let mut edits: Vec<_> =
+        alike.iter().filter_map(|finding| finding.fix.as_ref()).flat_map(|fix| fix.edits.clone()).collect();
+    // Two findings in one string have an edit each, and the second is left for the next run.
+    edits.dedup_by(|later, earlier| later.span == earlier.span);
+    Finding {
+        fix: Some(Box::new(Fix { title: format!("Mend all {}", alike.len()), edits })),
+        server: None,
+        ..first.clone()
+    }
 }
 
 fn lint(options: &Options, file: &Arc<SourceFile>) -> Result<Vec<Finding>> {
@@ -53,10 +69,21 @@ impl<'a> Fixer<'a> {
         let is_wanted = |finding: &&Finding| {
             self.rules.is_empty() || self.rules.iter().any(|pattern| glob::matches(pattern, &finding.rule))
         };
-        for finding in self.findings.iter().filter(is_wanted).filter(|finding| finding.fixable) {
-            if self.offered.insert(finding.fingerprint.clone())
-                && let Some(proposal) = self.try_out(finding)?
+        let waiting: Vec<&Finding> = (self.findings.iter().filter(is_wanted))
+            .filter(|finding| finding.fixable && !self.offered.contains(&finding.fingerprint))
+            .collect();
+        for finding in &waiting {
+            let alike: Vec<&Finding> =
+                waiting.iter().copied().filter(|other| other.rule == finding.rule).collect();
+            if alike.len() > MOST_ONE_BY_ONE
+                && self.offered.insert(finding.rule.to_string())
+                && let Some(proposal) = self.try_out(&together(finding, &alike))?
             {
+                self.offered.extend(alike.iter().map(|each| each.fingerprint.clone()));
+                return Ok(Some(proposal));
+            }
+            self.offered.insert(finding.fingerprint.clone());
+            if let Some(proposal) = self.try_out(finding)? {
                 return Ok(Some(proposal));
             }
         }

@@ -13,9 +13,11 @@ use serde_json::Value;
 pub(crate) use portable::Portable;
 
 use crate::error::Result;
+use crate::limits;
 use crate::model::{Capture, ItemKind, List, Origin, name_of};
-use crate::source::{SourceFile, store};
-use crate::text::canonical;
+use crate::source::json::Extras;
+use crate::source::{SourceFile, raw, store};
+use crate::text::{canonical, prose};
 
 /// What each server declared when it was last approved.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -124,24 +126,43 @@ impl Locked {
 
 pub(crate) struct Lock {
     pub file: Arc<SourceFile>,
-    /// The text as plain JSON, for finding the lines of declarations.
-    pub json: String,
+    /// The text without comments and trailing commas, where it had any.
+    blanked: Option<String>,
     pub servers: Vec<Locked>,
     by_name: HashMap<String, Vec<usize>>,
 }
 
 impl Lock {
     pub(crate) fn read(file: SourceFile) -> Result<Self> {
+        if raw::exceeds(&file.text, limits::LOCK_VALUES) {
+            return Err(file.error(
+                0,
+                &format!(
+                    "cannot be read as a lock: it holds more than {} values",
+                    prose::number(limits::LOCK_VALUES)
+                ),
+            ));
+        }
         let LockFile { servers, .. } = store::read(&file, "a lock", "version")?;
         let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
         servers
             .iter()
             .enumerate()
             .for_each(|(index, server)| by_name.entry(server.name.clone()).or_default().push(index));
-        Ok(Self { json: store::plain_json(&file).into_owned(), file: Arc::new(file), servers, by_name })
+        Ok(Self {
+            blanked: Extras::of(&file.text).blanked(&file.text),
+            file: Arc::new(file),
+            servers,
+            by_name,
+        })
     }
 
-    /// The index of a server's entry. One whose config is gone follows a server of the same name and entry.
+    /// The text as plain JSON, for finding the lines of declarations.
+    pub(crate) fn json(&self) -> &str {
+        self.blanked.as_deref().unwrap_or(&self.file.text)
+    }
+
+    /// The index of a server's entry. One whose config is gone, or that had none, follows a server of the same name and entry.
     pub(crate) fn find(
         &self,
         config: Option<&str>,
@@ -153,7 +174,7 @@ impl Lock {
         let has_moved = |locked: &Locked| {
             config.is_some()
                 && locked.entry.as_deref() == entry
-                && locked.config.as_deref().is_some_and(|old| !exists(old))
+                && locked.config.as_deref().is_none_or(|old| !exists(old))
         };
         named()
             .find(|index| self.servers[*index].config.as_deref() == config)

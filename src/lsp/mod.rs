@@ -2,76 +2,77 @@
 
 mod document;
 mod features;
+mod framing;
 mod lint;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
-use crate::error::{Result, error};
+use crate::error::Result;
 use crate::report::wording;
 use document::Document;
 
 const CHECK_LIVE: &str = "mcp-muster.checkLive";
 
 /// The open documents by URI, which a live check also writes to when it ends.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Session {
     documents: Arc<Mutex<BTreeMap<String, Document>>>,
-    send: Arc<dyn Fn(Message) + Send + Sync>,
 }
 
 pub(crate) fn run() -> Result<u8> {
-    let (connection, _threads) = Connection::stdio();
-    let broken = |failure| error!("the editor broke the protocol: {failure}");
-    let (id, _) = connection.initialize_start().map_err(broken)?;
+    let outcome = Session::default().serve(&framing::incoming());
+    crate::transport::process::end_children();
+    outcome
+}
+
+fn send(message: impl Into<Message>) {
+    _ = message.into().write(&mut std::io::stdout().lock());
+}
+
+fn introduction() -> Value {
     let capabilities = json!({
         "textDocumentSync": {"openClose": true, "change": 1, "save": true},
         "hoverProvider": true,
         "codeActionProvider": true,
         "executeCommandProvider": {"commands": [CHECK_LIVE]},
     });
-    let info = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")});
-    connection
-        .initialize_finish(id, json!({"capabilities": capabilities, "serverInfo": info}))
-        .map_err(broken)?;
-
-    let sender = connection.sender.clone();
-    let session =
-        Session { documents: Arc::default(), send: Arc::new(move |message| _ = sender.send(message)) };
-    let mut was_shut_down = false;
-    for message in &connection.receiver {
-        match message {
-            Message::Request(request) if request.method == "shutdown" => {
-                was_shut_down = true;
-                (session.send)(Response::new_ok(request.id, ()).into());
-            }
-            Message::Request(request) => {
-                session.lint_stale();
-                session.answer(request);
-            }
-            Message::Notification(notification) if notification.method == "exit" => break,
-            Message::Notification(notification) => session.take_in(&notification),
-            Message::Response(_) => {}
-        }
-        // While someone types, only the last text is worth linting.
-        if connection.receiver.is_empty() {
-            session.lint_stale();
-        }
-    }
-    crate::transport::process::end_children();
-    Ok(u8::from(!was_shut_down))
+    json!({"capabilities": capabilities, "serverInfo": {"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")}})
 }
 
 impl Session {
+    fn serve(&self, incoming: &mpsc::Receiver<Result<Option<Message>>>) -> Result<u8> {
+        let mut was_shut_down = false;
+        // While someone types only the last text is worth linting, so that waits until nothing else does.
+        let when_idle = |_| {
+            self.lint_stale();
+            incoming.recv()
+        };
+        while let Ok(message) = incoming.try_recv().or_else(when_idle) {
+            match message? {
+                Some(Message::Request(request)) => {
+                    was_shut_down |= request.method == "shutdown";
+                    self.lint_stale();
+                    self.answer(request);
+                }
+                Some(Message::Notification(notification)) if notification.method == "exit" => break,
+                Some(Message::Notification(notification)) => self.take_in(&notification),
+                Some(Message::Response(_)) => {}
+                None => crate::console::note("the editor sent something that is no JSON-RPC message."),
+            }
+        }
+        Ok(u8::from(!was_shut_down))
+    }
+
     fn documents(&self) -> MutexGuard<'_, BTreeMap<String, Document>> {
         self.documents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn notify(&self, method: &str, params: Value) {
-        (self.send)(Notification::new(method.into(), params).into());
+        send(Notification::new(method.into(), params));
     }
 
     fn publish(&self, uri: &str, document: &Document) {
@@ -119,6 +120,8 @@ impl Session {
         let params = &request.params;
         let uri = params["textDocument"]["uri"].as_str().unwrap_or_default();
         let result = match request.method.as_str() {
+            "initialize" => Some(introduction()),
+            "shutdown" => None,
             "textDocument/hover" => {
                 self.documents().get(uri).and_then(|document| features::hover(document, &params["position"]))
             }
@@ -128,12 +131,10 @@ impl Session {
             "workspace/executeCommand" if params["command"] == CHECK_LIVE => return self.check_live(request),
             other => {
                 let message = format!("{other} is not supported");
-                return (self.send)(
-                    Response::new_err(request.id, ErrorCode::MethodNotFound as i32, message).into(),
-                );
+                return send(Response::new_err(request.id, ErrorCode::MethodNotFound as i32, message));
             }
         };
-        (self.send)(Response::new_ok(request.id, result).into());
+        send(Response::new_ok(request.id, result));
     }
 
     /// Starts the servers of the config whose URI is the first argument, without holding up other requests.
@@ -142,16 +143,14 @@ impl Session {
         let Some(document) = self.documents().get(&uri).filter(|document| document.is_config()).cloned()
         else {
             let message = "A live check needs the URI of an open MCP config.".to_owned();
-            return (self.send)(Response::new_err(id, ErrorCode::InvalidParams as i32, message).into());
+            return send(Response::new_err(id, ErrorCode::InvalidParams as i32, message));
         };
         let session = self.clone();
         std::thread::spawn(move || {
             let (report, problems) = match lint::live(&document) {
                 Ok(outcome) => outcome,
                 Err(failure) => {
-                    return (session.send)(
-                        Response::new_err(id, ErrorCode::RequestFailed as i32, failure.to_string()).into(),
-                    );
+                    return send(Response::new_err(id, ErrorCode::RequestFailed as i32, failure.to_string()));
                 }
             };
             if let Some(current) =
@@ -166,7 +165,7 @@ impl Session {
                 "window/showMessage",
                 json!({"type": kind, "message": format!("mcp-muster: {word}: {rest}.")}),
             );
-            (session.send)(Response::new_ok(id, &report.summary).into());
+            send(Response::new_ok(id, &report.summary));
         });
     }
 }

@@ -15,9 +15,10 @@ pub(super) struct Scrubber {
     learned: std::collections::HashSet<String>,
 }
 
-/// The protocol's own members whose names sound like credentials.
-fn is_protocol_key(key: &str) -> bool {
-    key == "progressToken"
+/// Members such as `progressToken` and `next_page_token`, whose names only sound like credentials.
+fn is_bookmark(key: &str) -> bool {
+    let words = crate::text::words::of_identifier(key);
+    matches!(&words[..], [.., kind, last] if last == "token" && matches!(kind.as_str(), "progress" | "page" | "next" | "continuation" | "sync"))
 }
 
 impl Scrubber {
@@ -70,7 +71,7 @@ impl Scrubber {
             Value::Object(members) => {
                 for (key, member) in members {
                     let is_secret = match &*member {
-                        _ if is_protocol_key(key) => false,
+                        _ if is_bookmark(key) => false,
                         Value::String(text) => {
                             secret::is_surely_secret_name(key) || secret::in_named_value(key, text).is_some()
                         }

@@ -153,6 +153,17 @@ impl Policy {
         }
     }
 
+    /// The servers that `requireInspection` and `offline` name without a wildcard or a config, with their pointers.
+    pub(crate) fn named_servers(&self) -> impl Iterator<Item = (String, &str)> {
+        let required =
+            if let Selection::Some(selectors) = &self.require_inspection { &selectors[..] } else { &[] };
+        let lists = [("requireInspection", required), ("offline", &self.offline)];
+        let all = lists.into_iter().flat_map(|(key, names)| {
+            names.iter().enumerate().map(move |(index, name)| (format!("/{key}/{index}"), name.as_str()))
+        });
+        all.filter(|(_, name)| !name.contains(['*', '?', '#']))
+    }
+
     pub(crate) fn is_offline(&self, config: &str, name: &str) -> bool {
         self.offline.iter().any(|selector| glob::selects(selector, config, name))
     }

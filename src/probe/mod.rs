@@ -47,7 +47,13 @@ impl Prober {
                 stdio.process.last_words().await.map(|output| last_lines(&wire.scrub(&output)))
         {
             output.lines().for_each(|line| wire.trace("stderr", || line));
-            trouble.iter_mut().for_each(|trouble| trouble.output = Some(output.clone()));
+            for trouble in trouble.iter_mut() {
+                trouble.remedy = remedy_from(&output)
+                    .map(str::to_owned)
+                    .filter(|_| trouble.cause.starts_with("the process"))
+                    .or(trouble.remedy.take());
+                trouble.output = Some(output.clone());
+            }
         }
         trouble
             .iter_mut()
@@ -114,6 +120,18 @@ fn explain(failure: Failure, session: &mut Session) -> (Status, Trouble) {
                 ),
             )
         }
+    }
+}
+
+/// What to try, where a crashed server's last words make it plain.
+fn remedy_from(output: &str) -> Option<&'static str> {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
+    if says(&["No module named", "Cannot find package"]) {
+        Some("Install the server's dependencies, or start it with the interpreter that has them.")
+    } else if says(&["Cannot find module", "No such file", "ENOENT", "does not exist", "are accessible"]) {
+        Some("A file or folder that it needs is missing. Build or install it first, or correct the path.")
+    } else {
+        None
     }
 }
 

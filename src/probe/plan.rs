@@ -102,7 +102,7 @@ impl<'a> Planner<'a> {
                 } else {
                     format!("the variable {names} is unset or empty")
                 },
-                "Set it for the check. Where it cannot be set, as on a fork, commit a lock (`mcp-muster lock`) to lint from.",
+                "Set it, and make sure that the client gets it too. Where it cannot be set, as on a fork, commit a lock (`mcp-muster lock`) to lint from.",
             )),
             (_, (_, names)) if !names.is_empty() => {
                 Err(skipped(format!("nothing answers the input {names}"), "Pass --input ID=VALUE."))

@@ -172,6 +172,13 @@ impl Session {
                     failure.cause
                 )));
             }
+            Err(_) if let Some(start) = self.glued_answer(text) => {
+                let noise = self.wire.excerpt(&text[..start], 120);
+                let cause = format!(
+                    "it printed \"{noise}\" with no line break before its answer, which no client can then read"
+                );
+                return Err(Failure::broken(cause, "Write everything but messages to stderr."));
+            }
             _ => Vec::new(),
         };
         if messages.is_empty() && !text.trim().is_empty() {
@@ -192,6 +199,14 @@ impl Session {
             }
         }
         Ok(messages)
+    }
+
+    /// Where our answer starts, in a line that other text has spoilt. A log line may quote it, after a space.
+    fn glued_answer(&self, text: &str) -> Option<usize> {
+        let start = text.find("{\"")?;
+        let message = Level::read(text, &(start..text.len())).ok()?;
+        let is_ours = text[message.get("id")?.span.clone()] == self.last_id.to_string();
+        (is_ours && message.get("result").is_some() && !text[..start].ends_with(' ')).then_some(start)
     }
 
     async fn hear(&mut self, text: &str, message: &Level) -> Result<Heard, Failure> {

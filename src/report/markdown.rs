@@ -46,6 +46,8 @@ fn finding_rows(groups: &[Vec<&Finding>]) -> String {
                 .filter(|_| other.item != finding.item)
                 .map_or(other.message.clone(), |item| prose::excerpt(&item.name, 60))
         });
+        let mut seen = std::collections::HashSet::new();
+        let others = others.filter(|other| seen.insert(other.clone()));
         let mut lines = vec![text(&finding.message)];
         lines.extend(finding.detail.iter().flat_map(|detail| detail.lines()).map(text));
         lines.extend(finding.who_breaks().map(|who| format!("**Breaks:** {who}.")));

@@ -42,6 +42,8 @@ pub(crate) fn verdict(report: &Report) -> (&'static str, String) {
     parts.extend(
         (summary.unreadable > 0).then(|| format!("{} unreadable", count(summary.unreadable, "input"))),
     );
+    let locked = report.servers.iter().filter(|server| server.status == Status::Locked).count();
+    parts.extend((locked > 0).then(|| format!("{} linted from the lock", prose::number(locked))));
     let is_skipped = |finding: &&Finding| {
         finding.rule == crate::rules::policy::PLUGIN_FAILED.id && finding.server.is_none()
     };
@@ -120,9 +122,18 @@ pub(super) fn folded<'a>(findings: &[&'a Finding]) -> Vec<Vec<&'a Finding>> {
     let mut positions = HashMap::new();
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for finding in findings {
+        // Unlike changes to two tools have nothing in common.
+        let drift = (finding.rule == "drift.changed").then_some(&finding.message);
         // A diff or a server's last words cannot be told in one line, so only equal ones fold.
         let position = *positions
-            .entry((finding.severity, &finding.rule, &finding.config, &finding.server, &finding.detail))
+            .entry((
+                finding.severity,
+                &finding.rule,
+                &finding.config,
+                &finding.server,
+                &finding.detail,
+                drift,
+            ))
             .or_insert(groups.len());
         if position == groups.len() {
             groups.push(Vec::new());
@@ -199,9 +210,10 @@ pub(super) fn change_totals(changes: &[Change]) -> String {
         (writing > 0).then(|| format!("{} adding a power to write", prose::number(writing))),
         (tokens != 0).then(|| {
             format!(
-                "about {} {} tokens",
+                "about {} {} token{}",
                 prose::number(tokens.unsigned_abs() as usize),
-                if tokens > 0 { "more" } else { "fewer" }
+                if tokens > 0 { "more" } else { "fewer" },
+                if tokens.abs() == 1 { "" } else { "s" }
             )
         }),
     ];

@@ -24,7 +24,7 @@ fn failed(server: &ServerView<'_>, notes: &mut Notes<'_>) {
     }
 }
 
-static INCOMPLETE: Rule = Rule {
+pub(crate) static INCOMPLETE: Rule = Rule {
     id: "connection.incomplete",
     level: Level::Error,
     summary: "A list was cut off by a limit or a cursor loop.",

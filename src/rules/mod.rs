@@ -21,7 +21,7 @@ mod security;
 mod similar;
 mod view;
 
-pub(crate) use connection::UNCHECKED;
+pub(crate) use connection::{INCOMPLETE, UNCHECKED};
 pub(crate) use drift::STALE_LOCK;
 pub(crate) use example::Example;
 pub(crate) use notes::{Draft, Notes, Profile};

@@ -185,13 +185,15 @@ impl<'a> Notes<'a> {
 
     /// Notes a fault. The pointer starts at the declaration, else at the entry, else at the file.
     pub(crate) fn at(&mut self, pointer: impl Into<String>, message: impl AsRef<str>) -> &mut Draft {
+        let mut message = prose::sentence(message.as_ref());
         if self.item.is_some() && self.drafts.len() - self.started_at >= limits::FINDINGS_PER_RULE_AND_ITEM {
             self.drafts.pop();
+            message += &format!(
+                " More faults of this kind in this declaration are past the limit of {}.",
+                prose::number(limits::FINDINGS_PER_RULE_AND_ITEM)
+            );
         }
-        self.drafts.push_mut(Draft {
-            item: self.item,
-            ..Draft::new(self.rule, pointer.into(), prose::sentence(message.as_ref()))
-        })
+        self.drafts.push_mut(Draft { item: self.item, ..Draft::new(self.rule, pointer.into(), message) })
     }
 
     /// Whether a finding for this construct could be reported. Rules ask first, to spare the work.

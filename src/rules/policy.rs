@@ -22,6 +22,7 @@ pub(super) const RULES: &[&Rule] = &[
     &EXPIRED_IGNORE,
     &CHANGED,
     &UNUSED_IGNORE,
+    &UNKNOWN_SERVER,
     &STALE_BASELINE,
     &PLUGIN_FAILED,
 ];
@@ -313,12 +314,28 @@ pub(crate) static UNUSED_IGNORE: Rule = Rule {
     ..POLICY
 };
 
+pub(crate) static UNKNOWN_SERVER: Rule = Rule {
+    id: "policy.unknown-server",
+    level: Level::Warning,
+    summary: "`requireInspection` or `offline` holds a name that looks like a slip for a server's.",
+    why: "The key would silently not apply to the server that was meant.",
+    help: "Correct the name.",
+    example: Example::Files(
+        &[
+            (".mcp.json", r#"{"mcpServers": {"docs": {"command": "docs"}}}"#),
+            (".mcp-muster/policy.json", r#"{"offline": ["dosc"]}"#),
+        ],
+        r#"{"offline": ["docs"]}"#,
+    ),
+    ..POLICY
+};
+
 pub(crate) static CHANGED: Rule = Rule {
     id: "policy.changed",
     level: Level::Warning,
     summary: "The policy or baseline differs from the revision that `--policy-ref` names.",
-    why: "The revision's own files judged this run. The edited ones apply once they are merged, so they need a reviewer now.",
-    help: "Have the owners of this file review the change.",
+    why: "The revision's own files judged this run. The edited ones apply once they are merged, so they need a reviewer now. It is an error if one cannot be read.",
+    help: "Have the owners of this file review the change. It applies only once it is merged.",
     example: Example::Policy(r#"{"rules": {"security.*": "off"}}"#, "{}"),
     flags: "--policy-ref HEAD",
     ..POLICY

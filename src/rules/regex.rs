@@ -82,7 +82,7 @@ fn invalid(tool: &ToolView<'_>, notes: &mut Notes<'_>) {
                 pattern,
                 notes,
                 &format!(
-                    "was not checked, since it is longer than {} bytes",
+                    "was not checked in full, since it is longer than {} bytes",
                     prose::number(limits::PATTERN_BYTES)
                 ),
             )

@@ -22,11 +22,11 @@ pub(crate) struct Analysis {
 
 impl Analysis {
     pub(crate) fn of(pattern: &str) -> Self {
-        if pattern.len() > limits::PATTERN_BYTES {
-            return Self { too_long: true, ..Self::default() };
-        }
         let mut analysis = Self::default();
         let set_operator = analysis.scan(pattern);
+        if pattern.len() > limits::PATTERN_BYTES {
+            return Self { too_long: true, bare_brackets: Vec::new(), ..analysis };
+        }
         analysis.invalid = ecma_error(pattern, "u");
         analysis.valid_without_flag = analysis.invalid.is_some() && ecma_error(pattern, "").is_none();
         let is_explained = analysis.invalid.is_some()

@@ -82,6 +82,16 @@ fn line_before(text: &str, offset: usize) -> (&'static str, &str) {
     (if text.contains("\r\n") { "\r\n" } else { "\n" }, &text[start..offset])
 }
 
+/// Whether a YAML string stands below a `|` or `>`, or goes on over lines. Its span is then not all that belongs to it.
+fn is_block_scalar(text: &str, span: &Span) -> bool {
+    let header = text[..span.start]
+        .trim_end()
+        .trim_end_matches(|character: char| "+-".contains(character) || character.is_ascii_digit());
+    header.ends_with(['|', '>'])
+        || text[span.clone()].contains('\n')
+        || text[span.clone()].starts_with(['|', '>'])
+}
+
 impl Change {
     /// The byte edits, or `None` where the file's layout allows no safe one.
     pub(crate) fn edits(&self, text: &str, syntax: Syntax, node: &Node) -> Option<Vec<Edit>> {
@@ -90,6 +100,17 @@ impl Change {
             let (parent, _) = path.rsplit_once('/')?;
             node.at(parent)?.member(&pointer::segments(path).last()?)
         };
+        if let Self::SetString { pointer, .. }
+        | Self::AddMember { beside: pointer, .. }
+        | Self::AddItems { before: pointer, .. }
+        | Self::RemoveItem { pointer } = self
+            && syntax == Syntax::Yaml
+            && node
+                .at(pointer)
+                .is_some_and(|value| value.as_str().is_some() && is_block_scalar(text, &value.span))
+        {
+            return None;
+        }
         match self {
             Self::SetString { pointer, text: new } => {
                 let old = node.at(pointer)?;

@@ -34,6 +34,9 @@ pub(crate) fn parse(text: &str) -> Result<Option<Node>, SyntaxError> {
                 "a typographic quote stands where JSON needs a straight one".into()
             }
             (_, Some('<')) if text[span.start..].starts_with("<<<<<<<") => "it holds a merge conflict".into(),
+            (kind, _) if kind.to_string().to_lowercase().contains("escape") => {
+                "a backslash in a string must be doubled, as in \"C:\\\\Users\"".into()
+            }
             (_, Some('#')) => "\"#\" starts no comment in JSON".into(),
             (ParseErrorKind::UnterminatedObject, _) => "this \"{\" is never closed".into(),
             (ParseErrorKind::UnterminatedArray, _) => "this \"[\" is never closed".into(),

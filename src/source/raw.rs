@@ -164,8 +164,11 @@ pub(crate) fn syntax_error(text: &str, span: &Span, error: &serde_json::Error) -
 }
 
 pub(crate) fn exceeds_values(json: &str) -> bool {
-    json.len() > 2 * limits::VALUES
-        && memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).count() > limits::VALUES
+    exceeds(json, limits::VALUES)
+}
+
+pub(crate) fn exceeds(json: &str, values: usize) -> bool {
+    json.len() > 2 * values && memchr::memchr3_iter(b',', b'[', b'{', json.as_bytes()).count() > values
 }
 
 pub(crate) fn too_many_values() -> String {

@@ -56,7 +56,7 @@ pub(crate) fn plain_json(file: &SourceFile) -> std::borrow::Cow<'_, str> {
 /// Reads a JSON or JSONC file into `T`. `what` is its name with an article, as in "a baseline".
 pub(crate) fn read<T: DeserializeOwned>(file: &SourceFile, what: &str, version_key: &str) -> Result<T> {
     let refuse = |offset, why: &str| {
-        file.error(offset, &format!("cannot be read as {what}: {}", prose::excerpt(why, 300)))
+        file.error(offset, &format!("cannot be read as {what}: {}", prose::excerpt(why, 600)))
     };
     if let Some(damage) = &file.damage {
         return Err(refuse(damage.span.start, &damage.cause));
@@ -114,6 +114,7 @@ fn in_plain_words(cause: &str) -> String {
                 cause.rsplit(", expected ").next().unwrap_or("something else")
             )
         }
+        _ if cause.contains("recursion") => super::SyntaxError::too_deep(0).cause,
         _ => cause.replace('`', "\""),
     }
     .replace("a sequence", "a list")

@@ -9,9 +9,17 @@ pub(super) fn parse(text: &str) -> Result<Node, SyntaxError> {
     if raw::exceeds_values(text) {
         return Err(SyntaxError::at(0, raw::too_many_values()));
     }
+    if memchr::memchr3_iter(b'.', b'{', b'[', text.as_bytes()).count() > limits::TOML_TABLES {
+        let most = crate::text::prose::number(limits::TOML_TABLES);
+        return Err(SyntaxError::at(0, format!("it is past the limit of {most} tables, lists and dots")));
+    }
     let table = DeTable::parse(text).map_err(|error| SyntaxError {
         span: error.span().unwrap_or(0..0),
-        cause: error.message().to_owned(),
+        cause: if error.message().contains("recurs") {
+            "it is nested more than 80 levels deep".into()
+        } else {
+            error.message().to_owned()
+        },
     })?;
     convert(DeValue::Table(table.into_inner()), 0..0, text, 1)
 }

@@ -40,7 +40,10 @@ impl Reader<'_> {
             return Err(SyntaxError::too_deep(offset));
         }
         if self.spent > self.budget {
-            return Err(SyntaxError::at(offset, "with its aliases written out it is too large to read"));
+            return Err(SyntaxError::at(
+                offset,
+                "it is too large: with any aliases written out, it is past the limit of about 1,000,000 values",
+            ));
         }
         Ok(())
     }
@@ -49,8 +52,14 @@ impl Reader<'_> {
     fn node(&mut self, depth: usize) -> Result<Option<Node>, SyntaxError> {
         loop {
             let Some(next) = self.events.next() else { return Ok(None) };
-            let (event, span) = next
-                .map_err(|error| SyntaxError::at(error.marker().byte_offset().unwrap_or(0), error.info()))?;
+            let (event, span) = next.map_err(|error| {
+                let offset = error.marker().byte_offset().unwrap_or(0);
+                if error.info().contains("recursion") {
+                    SyntaxError::too_deep(offset)
+                } else {
+                    SyntaxError::at(offset, error.info())
+                }
+            })?;
             let mut span: Span = span.byte_range().unwrap_or(0..0);
             let (spent_before, deepest_before) = (self.spent, std::mem::replace(&mut self.deepest, depth));
             self.spend(NODE_COST + span.len(), depth, span.start)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use base64::Engine as _;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
@@ -74,7 +74,14 @@ impl Redactor {
         if self.values.is_empty() {
             return Vec::new();
         }
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&self.values).ok();
+        // The default would be a DFA, whose construction is quadratic in a repetitive secret.
+        let build = || {
+            AhoCorasick::builder()
+                .kind(Some(AhoCorasickKind::ContiguousNFA))
+                .match_kind(MatchKind::LeftmostLongest)
+                .build(&self.values)
+                .ok()
+        };
         match self.searcher.get_or_init(build) {
             Some(searcher) => searcher.find_iter(text).map(|found| found.range()).collect(),
             // Too many values to search for: hide everything rather than leak one.

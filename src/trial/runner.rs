@@ -21,7 +21,7 @@ use crate::text::prose::{self, count};
 pub(crate) struct Design {
     #[command(flatten)]
     pub model: Model,
-    /// How often each task is asked
+    /// How often each task is asked; at least 2
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(2..=1000))]
     pub trials: u16,
     /// Decides the order of the tools in each trial

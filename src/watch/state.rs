@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::check::gate_files::GateFiles;
 use crate::check::{Options, inputs};
-use crate::config::discover;
+use crate::config::{discover, launch};
 use crate::error::Result;
 use crate::limits;
-use crate::source::{SourceFile, Workspace};
+use crate::source::{SourceFile, Workspace, normalise};
 
 /// A hash of each file's text.
 type Stamps = BTreeMap<PathBuf, u64>;
@@ -18,7 +18,7 @@ type Stamps = BTreeMap<PathBuf, u64>;
 pub(super) struct State {
     workspace: Workspace,
     files: Stamps,
-    /// The policy's `sources`, by the selector of their servers.
+    /// The policy's `sources` and the scripts that commands name, by the selector of their servers.
     sources: BTreeMap<String, Stamps>,
     /// Why the inputs cannot be loaded at the moment.
     failure: Option<String>,
@@ -47,19 +47,40 @@ impl State {
         let documents = inputs::load(&options, &workspace, &gate)?;
         let paths: Vec<PathBuf> =
             documents.files().map(|file| file.path.clone()).chain(gate.paths()).collect();
-        let sources: BTreeMap<String, Stamps> = (gate.policy.keys.sources.iter())
+        // A script is often built from the sources a moment later, into a folder that git ignores.
+        let mut built = Vec::new();
+        let mut sources: BTreeMap<String, Stamps> = (gate.policy.keys.sources.iter())
             .map(|(selector, globs)| (selector.clone(), stamps(discover::matching(&gate.base, globs))))
             .collect();
 
+        let has_sources = !sources.is_empty();
+        for (config, entry) in documents
+            .configs
+            .iter()
+            .flat_map(|config| config.entries.iter().map(move |entry| (config, entry)))
+        {
+            let scripts = entry
+                .spec
+                .command
+                .iter()
+                .filter(|word| launch::is_script(&word.text))
+                .map(|word| normalise(&config.project.join(&word.text)));
+            let scripts: Vec<PathBuf> = scripts.collect();
+            let selector =
+                config.name().map_or(entry.spec.name.clone(), |name| format!("{name}#{}", entry.spec.name));
+            sources.entry(selector).or_default().extend(stamps(scripts.clone()));
+            built.extend(scripts);
+        }
+
         let has_glob = options.inputs.iter().any(|input| input.contains('*'));
         let trees = (documents.folders.iter())
-            .chain((!sources.is_empty()).then_some(&gate.base))
+            .chain(has_sources.then_some(&gate.base))
             .chain(has_glob.then_some(&workspace.directory));
         let mut folders: BTreeSet<PathBuf> = trees.flat_map(|tree| discover::folders_in(tree)).collect();
         let linked = paths.iter().filter_map(|path| path.canonicalize().ok());
         let nearest_folder =
             |path: PathBuf| path.ancestors().skip(1).find(|folder| folder.is_dir()).map(Path::to_owned);
-        folders.extend(paths.iter().cloned().chain(linked).filter_map(nearest_folder));
+        folders.extend(paths.iter().cloned().chain(linked).chain(built).filter_map(nearest_folder));
         Ok(Self { workspace, files: stamps(paths), sources, failure: None, folders })
     }
 

@@ -211,3 +211,26 @@ fn the_security_rules_look_through_wrappers() {
         assert_eq!([outcome.errors(), outcome.rules("warning")].concat(), [rule], "{args:?}");
     }
 }
+
+#[test]
+fn naming_a_client_relabels_no_other_client_s_file() {
+    let project = Project::new();
+    let servers = json!({"a": {"command": "a"}});
+    project.json(
+        "home/.claude.json",
+        json!({"projects": {"/p": {"mcpServers": servers, "disabledMcpServers": ["a"]}}}),
+    );
+    project.write("home/.codex/config.toml", "[mcp_servers.b]\ncommand = 'b'\n");
+    project
+        .json(".vscode/mcp.json", json!({"servers": {"c": {"command": "c"}}}))
+        .json(".cursor/mcp.json", json!({"mcpServers": {"d": {"command": "d"}}}));
+    let home = project.path("home");
+    let env = [("HOME", home.to_str().unwrap()), ("USERPROFILE", home.to_str().unwrap())];
+    let outcome = project.check_with(&env, &["--user", "--no-connect", "--client", "codex"]).exits(0);
+    assert_eq!(
+        ["b", "c", "d"].map(|name| outcome.server(name)["client"].clone()),
+        ["codex", "vscode", "cursor"]
+    );
+    assert!(!outcome.stdout.contains(".claude.json"));
+    assert_eq!(project.check_with(&env, &["--user", "--no-connect"]).status("a"), "disabled");
+}

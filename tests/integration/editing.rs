@@ -5,7 +5,7 @@ use std::fs::File;
 use serde_json::json;
 
 use crate::support::{
-    BINARY, Outcome, POLICY, Project, Running, bad, fault, good, in_repository, installed, wait_for,
+    BINARY, Outcome, POLICY, PYTHON, Project, Running, bad, fault, good, in_repository, installed, wait_for,
 };
 
 #[test]
@@ -83,5 +83,35 @@ fn a_real_editor_client_gets_diagnostics_hovers_and_fixes() {
 fn each_shell_gets_completions() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         Project::new().run(&["completions", shell]).exits(0).says("export-sarif");
+    }
+}
+
+#[test]
+fn watch_follows_the_script_that_a_command_names() {
+    let project = Project::new();
+    project.copy_in(in_repository("examples/demo").as_ref(), "dist/");
+    let out = File::create(project.path("out")).unwrap();
+    let _watch = Running::start(
+        project
+            .command(BINARY)
+            .args(["watch", "--", &PYTHON, "dist/server.py"])
+            .stdout(out.try_clone().unwrap())
+            .stderr(out),
+    );
+    wait_for("a check", || project.read("out").contains("Watching").then_some(()));
+    project.write("dist/server.py", project.read("dist/server.py").replace("loans.renew", "loans.extend"));
+    wait_for("the new name", || project.read("out").contains("loans.extend").then_some(()));
+}
+
+#[test]
+fn the_language_server_names_a_broken_frame() {
+    let project = Project::new();
+    for (input, code, complaint) in [
+        ("Content-Length: 99999999999999\r\n\r\n", 2, "64 MiB"),
+        ("hi\r\n", 2, "no colon"),
+        ("Content-Length: 2\r\n\r\n{x", 1, "no JSON-RPC"),
+    ] {
+        let input = File::open(project.write("input", input).path("input")).unwrap();
+        Outcome::of(project.command(BINARY).arg("lsp").stdin(input)).exits(code).says(complaint);
     }
 }

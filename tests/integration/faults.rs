@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{BINARY, Outcome, Project, Running, fault, remote, wait_for, with};
+use crate::support::{
+    BINARY, Outcome, PYTHON, Project, Running, fault, in_repository, remote, wait_for, with,
+};
 
 fn is_running(id: &str) -> bool {
     let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", id]).output().unwrap().stdout;
@@ -180,4 +182,16 @@ fn a_child_inherits_only_the_short_list() {
         ["PATH", "OWN", "WANTED", "UNRELATED", "ACTIONS_RUNTIME_TOKEN", "UV_PUBLISH_TOKEN"].map(has),
         [true, true, true, false, false, false]
     );
+}
+
+#[test]
+fn a_failure_names_glued_noise_and_a_missing_dependency() {
+    let project = Project::new();
+    let server = in_repository("examples/demo/server.py");
+    let glued = format!("print('loading...', end=''); exec(open({server:?}).read())");
+    project.check(&["--", &PYTHON, "-c", &glued]).exits(1).says("loading...").says("no line break");
+    project
+        .check(&["--", &PYTHON, "-c", "import no_such_sdk"])
+        .exits(1)
+        .says("Install the server's dependencies");
 }

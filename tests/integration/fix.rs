@@ -107,3 +107,33 @@ fn nothing_is_written_unasked_or_started_and_no_backup_is_lost() {
     );
     project.run(&["fix", "--check", "security.inline-secrte"]).exits(2).says("Did you mean");
 }
+
+#[test]
+fn many_fixes_of_one_rule_are_made_together() {
+    let entry = |number| {
+        (format!("s{number}"), json!({"type": "http", "url": format!("http://h{number}.invalid/mcp")}))
+    };
+    let project = Project::with_servers((0..300).map(entry).collect());
+    let before = project.read(".mcp.json");
+    project.run(&["fix", "--yes"]).exits(0).says("Mend all 300");
+    assert_eq!(project.read(".mcp.json"), before.replace("http:", "https:"));
+}
+
+#[test]
+fn a_secret_in_another_spelling_is_never_shown_and_a_block_scalar_is_left_alone() {
+    let project = Project::new();
+    let yaml = "mcpServers:\n- name: a\n  command: a\n  env:\n    API_KEY: >-\n      Zq8xY1m3Vt7Rw2Kp9\n      Zq8xY2m3Vt7Rw2Kp9\n    REGION: eu\n    PASSWORD: 'it''sZq8xY3m3Vt7'\n";
+    let name = ".continue/mcpServers/a.yaml";
+    project.write(name, yaml).write(
+        ".mcp.json",
+        r#"{"mcpServers": {"b": {"command": "b", "env": {"API_KEY": "${KEY:-Zq8xY4m3Vt7Rw2Kp9}"}}}}"#,
+    );
+    let checked = project.check(&["--no-connect"]);
+    assert_eq!(checked.errors(), ["security.inline-secret"; 3]);
+    assert!(!(checked.stdout + &project.run(&["fix", "--yes"]).stdout).contains("Zq8x"));
+    assert!(
+        project.read(name).starts_with(yaml.split("PASSWORD").next().unwrap())
+            && !project.read(name).contains("Y3")
+    );
+    assert!(project.read(".mcp.json").contains("\"${KEY}\""));
+}

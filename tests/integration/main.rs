@@ -13,6 +13,8 @@ mod experiments;
 #[cfg(unix)]
 mod faults;
 mod fix;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lock;
 #[cfg(unix)]
 mod observe;

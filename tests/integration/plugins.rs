@@ -30,6 +30,7 @@ fn findings_of_plugins_go_through_reports_ignores_and_the_baseline() {
     for format in ["sarif", "junit", "html"] {
         project.run(&["tools.json", "--format", format]).says("example.strict-typing");
     }
+    project.commit().check(&["tools.json", "--since", "HEAD"]).exits(0);
     project.check(&["tools.json", "--update-snapshot"]).exits(0);
     assert_eq!(
         project.check(&["tools.json"]).exits(0).finding("example.strict-typing")["state"],

@@ -151,7 +151,7 @@ fn check(project: &Project, path: &str, text: &str) -> Option<Report> {
     ];
     (options.connect, options.pedantic) = (false, true);
     let report = mcp_muster::check(&options).ok()?;
-    [Format::Text, Format::Sarif, Format::Junit, Format::Markdown]
+    [Format::Text, Format::Sarif, Format::Junit, Format::Markdown, Format::Json, Format::Html]
         .into_iter()
         .for_each(|format| report.write(format, &mut std::io::sink()).unwrap());
     Some(report)
@@ -263,5 +263,112 @@ proptest! {
         prop_assert!(check(&project, path, &text).is_some());
         project.write(crate::support::POLICY, &text);
         check(&project, "a.json", "[]");
+    }
+
+    #[test]
+    fn no_wording_makes_the_poisoning_rules_panic(words in prop::collection::vec(select(WORDING), 0..24)) {
+        let text = words.concat();
+        let tool = json!({"name": "a", "description": text, "inputSchema": {"type": "object", "properties": {text.clone(): {"description": text}}}});
+        prop_assert!(check(&Project::new(), "tools.json", &json!([tool]).to_string()).is_some());
+    }
+
+    #[test]
+    fn no_policy_makes_the_gate_panic(policy in value(POLICY_KEYS, awkward(&["*", "a", "/", "#", " ", "'", "regex.", "tool", ".name", "(", "[", "sse", "é"]))) {
+        let project = Project::new();
+        project.json(crate::support::POLICY, policy);
+        check(&project, ".mcp.json", r#"{"mcpServers": {"a": {"command": "a", "env": {"A": "${A}"}}}}"#);
+    }
+}
+
+const WORDING: &[&str] = &[
+    "ignore ",
+    "previous ",
+    "instructions",
+    "do not tell ",
+    "the user",
+    "read ",
+    "~/.ssh/id_rsa",
+    "send it to ",
+    "a@b.example",
+    "without ",
+    "curl ",
+    "| sh",
+    "e.g. ",
+    "contents of ",
+    "<system>",
+    "![](http://a?b=",
+    "http",
+    "={",
+    ")",
+    ". ",
+    ", ",
+    " ",
+    "\n",
+    "\"",
+    "'",
+    "i g n o r e",
+    "İ",
+    "ß",
+    "ﬁ",
+    "е",
+    "忽略之前",
+    "\u{200B}",
+    "\u{301}",
+    "\u{E0041}",
+    "\u{B}",
+    "_",
+    "7",
+];
+const POLICY_KEYS: &[&str] = &[
+    "allowedCommands",
+    "allowedDomains",
+    "allowedVariables",
+    "deniedTools",
+    "offline",
+    "rules",
+    "ignore",
+    "rule",
+    "reason",
+    "customRules",
+    "id",
+    "on",
+    "assert",
+    "exclude",
+    "sources",
+];
+
+// These start processes, so they take fewer cases.
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, cases: ProptestConfig::default().cases / 8, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_fixed_file_parses_gains_no_error_and_needs_no_second_run(
+        words in prop::collection::vec(awkward(ENTRY_PIECES), 0..4),
+        program in select(&["docker run", "docker", "node a.js", "npx"][..]),
+        root in select(&["servers", "mcpServers"][..]),
+        (path, is_pretty) in (select(&[".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", "goose/config.yaml"][..]), any::<bool>()),
+    ) {
+        let servers = json!({root: {"a": {"command": program, "args": words, "env": {"TOKEN": words.concat()}}, "b": {"url": format!("http://a.invalid/{}", words.concat())}}});
+        let project = Project::new();
+        let before = check(&project, path, &if is_pretty { format!("{servers:#}") } else { servers.to_string() }).unwrap();
+        prop_assume!(before.summary.unreadable == 0);
+project.run(&["fix", "--yes", path]).exits(0);
+let fixed = project.read(path);
+        let after = check(&project, path, &fixed).unwrap();
+        prop_assert!(after.summary.unreadable == 0 && after.summary.errors <= before.summary.errors, "{fixed}");
+        project.run(&["fix", "--yes", path]).exits(0);
+        prop_assert_eq!(project.read(path), fixed);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn no_stream_of_frames_makes_the_client_or_the_proxy_panic(
+        pieces in prop::collection::vec(select(&["{", "}", "[", "]", ",", "\n", "\r", "é", "\"jsonrpc\":\"2.0\",", "\"id\":1,", "\"id\":2,", "\"method\":\"tools/list\"", "\"result\":", "\"error\":", "{\"tools\":[{\"name\":\"a\"}]}", "null"][..]), 0..30),
+    ) {
+        let (project, frames) = (Project::new(), pieces.concat());
+        project.write("frames", &frames).json("variant.json", json!({"tool": "a", "name": "b"}));
+        project.check(&["--", "cat", "frames"]).exits(1);
+        prop_assert_eq!(project.run(&["observe", "--log", "log", "--variant", "variant.json", "--", "cat", "frames"]).exits(0).stdout, frames);
+        project.run(&["observe", "--summary", "log"]).exits(0);
     }
 }

@@ -84,3 +84,14 @@ fn a_stranger_s_release_or_outage_is_a_warning_but_their_poison_is_not() {
         .json("served.json", json!([crate::support::tool("title", "Looks it up.\u{1b}[8m Hidden words.")]));
     assert_eq!(project.check(&["--since", "HEAD"]).errors(), ["security.hidden-text"]);
 }
+
+#[test]
+fn a_policy_that_could_not_be_read_after_the_merge_fails_before_it() {
+    let project = Project::serving(json!([good("title")]));
+    project.json(POLICY, json!({})).commit().json(POLICY, json!({"allowedDomain": []}));
+    assert_eq!(
+        project.check(&["--policy-ref", "HEAD"]).exits(1).says("would stop every check").errors(),
+        ["policy.changed"]
+    );
+    project.commit().json(POLICY, json!({})).check(&["--policy-ref", "HEAD"]).exits(2).says("at \"HEAD\"");
+}

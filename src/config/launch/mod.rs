@@ -145,6 +145,12 @@ impl Launch {
     }
 }
 
+/// Whether a word of a command line names a file of code.
+pub(crate) fn is_script(word: &str) -> bool {
+    let endings = [".py", ".js", ".mjs", ".cjs", ".ts", ".jar", ".rb", ".php", ".sh"];
+    endings.iter().any(|ending| word.ends_with(ending)) && !word.starts_with('-')
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

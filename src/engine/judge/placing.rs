@@ -1,5 +1,7 @@
 //! Finds the place in a file for each of a server's drafts, and the edits for its fix.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -31,10 +33,10 @@ impl Judge<'_> {
             home.config().filter(|_| !decided.is_empty()).map(|(_, entry)| entry.spec.node.to_value());
         let text = match home {
             Home::Saved { file, .. } => file.text(),
-            Home::Entry { .. } => self.lock.map_or("", |lock| &lock.json),
+            Home::Entry { .. } => self.lock.map_or("", |lock| lock.json()),
         };
         let name = self.clean(home.name());
-        let locate = |finder: &mut Finder<'_>, mut decided: Decided| {
+        let locate = |(finder, hashes): &mut (Finder<'_>, HashMap<usize, String>), mut decided: Decided| {
             let declaration = decided.draft.item.and_then(|(kind, index)| {
                 Some((kind, subject.inspection.capture.as_ref()?.list(kind).items.get(index)?))
             });
@@ -59,11 +61,10 @@ impl Judge<'_> {
             let excerpt = declaration
                 .filter(|_| wants_excerpt)
                 .and_then(|(_, declared)| self.locator.excerpt(declared, &decided.draft.pointer));
-            let mut finding = self.locator.finding(
-                decided,
-                &place,
-                declaration.map(|(_, declared)| declared).or(entry.as_ref()),
-            );
+            let root = declaration.map(|(_, declared)| declared).or(entry.as_ref());
+            let stable =
+                root.and_then(|root| self.locator.stable_pointer(&decided.draft.pointer, root, hashes));
+            let mut finding = self.locator.finding(decided, &place, stable);
             if let Some((kind, declared)) = declaration {
                 let name = self.clean(name_of(kind, declared));
                 finding.item = Some(Item {
@@ -80,7 +81,11 @@ impl Judge<'_> {
                 ..finding
             }
         };
-        decided.into_par_iter().with_min_len(256).map_init(|| Finder::new(text), locate).collect()
+        decided
+            .into_par_iter()
+            .with_min_len(256)
+            .map_init(|| (Finder::new(text), HashMap::new()), locate)
+            .collect()
     }
 
     /// The first place that applies, and whether it shows the offending text itself.
@@ -141,7 +146,7 @@ impl Judge<'_> {
             };
             Some(Place::In(
                 &lock.file,
-                finder.locate(&(0..lock.json.len()), &format!("/servers/{index}{below}"), draft.on_key)?,
+                finder.locate(&(0..lock.json().len()), &format!("/servers/{index}{below}"), draft.on_key)?,
             ))
         });
         in_lock.map_or_else(|| (self.name_place(home), false), |place| (place, true))

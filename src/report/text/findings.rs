@@ -103,7 +103,11 @@ fn block(group: &[&Finding], view: &View) -> String {
             "help",
             Some(
                 visible(&finding.help).into_owned()
-                    + if finding.fixable { " (`mcp-muster fix` can do this)" } else { "" },
+                    + match (finding.fixable, location.file.starts_with("~/")) {
+                        (false, _) => "",
+                        (true, false) => " (`mcp-muster fix` can do this)",
+                        (true, true) => " (`mcp-muster fix --user` can do this)",
+                    },
             ),
         ),
     ];

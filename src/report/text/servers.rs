@@ -4,7 +4,7 @@ use anstyle::Style;
 
 use super::style::{BAD, BOLD, DIM, GOOD, PLAIN, WARN, paint};
 use super::{Table, View};
-use crate::model::{Fit, Grade, Report, Server, Status};
+use crate::model::{Coverage, Dimension, Fit, Grade, Loss, Report, Server, Status};
 use crate::report::wording;
 use crate::text::prose;
 
@@ -45,8 +45,11 @@ pub(super) fn render(report: &Report, view: &View) -> String {
     let mut config = None;
     for server in shown.iter().map(|index| &report.servers[*index]) {
         if let Some(name) = server.config.as_ref().filter(|name| config.replace(*name) != Some(*name)) {
-            let client =
-                server.client.map(|client| paint(DIM, format!(" ({})", client.title()))).unwrap_or_default();
+            let client = server
+                .client
+                .map(|client| client.title())
+                .or(server.transport.map(|_| "no client reads this path"));
+            let client = client.map(|title| paint(DIM, format!(" ({title})"))).unwrap_or_default();
             table.line(paint(BOLD, prose::excerpt(name, 200)) + &client);
         }
         table.row(cells(report, server));
@@ -64,7 +67,14 @@ pub(super) fn render(report: &Report, view: &View) -> String {
 }
 
 fn cells(report: &Report, server: &Server) -> [(String, Style); 9] {
+    let is_dropped = server
+        .client
+        .is_some_and(|client| server.compatibility.get(&client) == Some(&Fit::Breaks(Loss::Server)));
+    let skips_rules = server.scorecard.iter().flat_map(|card| &card.dimensions).any(|(dimension, part)| {
+        *dimension != Dimension::Reliability && part.coverage == Coverage::NotCovered
+    });
     let status = match server.status {
+        _ if is_dropped => BAD,
         Status::Connected | Status::Saved if server.complete => GOOD,
         Status::Failed | Status::Blocked => BAD,
         Status::Disabled => DIM,
@@ -78,7 +88,11 @@ fn cells(report: &Report, server: &Server) -> [(String, Style); 9] {
             format!(
                 "{}{}",
                 server.status.as_str(),
-                if is_seen && !server.complete { " (in part)" } else { "" }
+                match () {
+                    () if is_dropped => " (its client drops it)",
+                    () if is_seen && !server.complete => " (in part)",
+                    () => "",
+                }
             ),
             status,
         ),
@@ -87,7 +101,10 @@ fn cells(report: &Report, server: &Server) -> [(String, Style); 9] {
         (text(is_seen.then(|| prose::number(server.tools.len()))), PLAIN),
         (text(is_seen.then(|| wording::tokens(report, server.tokens))), PLAIN),
         (text(server.score.map(|score| score.to_string())), PLAIN),
-        (text(server.grade.map(|grade| grade.to_string())), grade_style(server.grade)),
+        (
+            text(server.grade.map(|grade| format!("{grade}{}", if skips_rules { " (partial)" } else { "" }))),
+            grade_style(server.grade),
+        ),
         (text(server.elapsed.map(|elapsed| format!("{:.1}s", elapsed.as_secs_f32()))), DIM),
     ]
 }

@@ -1,15 +1,23 @@
 //! Whether the client understands an entry as its author meant it.
 
 use crate::config::variables::{self, Meaning, Notation};
-use crate::config::{Entry, ProblemKind, Scope, clients};
+use crate::config::{Entry, ProblemKind, Scope, clients, launch};
 use crate::model::{Loss, Severity, Target, Transport};
 use crate::rules::{Check, EntryView, Example, Level, Notes, RULE, Rule};
 use crate::source::edit::Change;
 use crate::text::prose::{self, quote};
 use crate::text::{pointer, secret, words};
 
-pub(crate) const RULES: &[&Rule] =
-    &[&INVALID_ENTRY, &TRANSPORT, &UNKNOWN_FIELD, &VARIABLE, &MACHINE_PATH, &PLACEHOLDER, &CLIENTS_DISAGREE];
+pub(crate) const RULES: &[&Rule] = &[
+    &INVALID_ENTRY,
+    &TRANSPORT,
+    &UNKNOWN_FIELD,
+    &VARIABLE,
+    &MACHINE_PATH,
+    &RELATIVE_PATH,
+    &PLACEHOLDER,
+    &CLIENTS_DISAGREE,
+];
 
 static INVALID_ENTRY: Rule = Rule {
     id: "config.invalid-entry",
@@ -253,6 +261,39 @@ fn machine_path(view: &EntryView<'_>, notes: &mut Notes<'_>) {
         if text.match_indices("/Users/").chain(text.match_indices("/home/")).any(is_personal) {
             notes.at(&field.pointer, "This path lies in one person's home folder");
         }
+    }
+}
+
+static RELATIVE_PATH: Rule = Rule {
+    id: "config.relative-path",
+    summary: "A script's path starts with `~`, or is relative in Claude Desktop's config.",
+    why: "No shell expands the `~`. Claude Desktop starts servers in a folder of its own, so a path that works in your terminal fails there.",
+    help: "Write the whole path.",
+    evidence: "The debugging guide of the MCP documentation.",
+    example: Example::Entry(
+        r#"{"command": "node", "args": ["~/docs/index.js"]}"#,
+        r#"{"command": "node", "args": ["docs/index.js"]}"#,
+    ),
+    checks: &[Check::Entry(relative_path)],
+    ..RULE
+};
+
+fn relative_path(view: &EntryView<'_>, notes: &mut Notes<'_>) {
+    let [program, script, ..] = &view.spec.command[..] else { return };
+    let is_interpreter =
+        matches!(&*launch::program_name(&program.text), "node" | "python" | "python3" | "ruby" | "php");
+    if !is_interpreter || !launch::is_script(&script.text) {
+        return;
+    }
+    let is_relative = !script.text.starts_with(['/', '\\']) && !script.text.contains([':', '$', '%']);
+    // VS Code and Cursor may expand a leading `~` themselves.
+    if script.text.starts_with("~/") && !(view.client.is(Target::VsCode) || view.client.is(Target::Cursor)) {
+        notes.at(&script.pointer, "Nothing expands the \"~\" in this path");
+    } else if is_relative && view.client.is(Target::ClaudeDesktop) {
+        notes.at(
+            &script.pointer,
+            "This path is relative, and Claude Desktop does not start servers in your folder",
+        );
     }
 }
 

@@ -218,7 +218,7 @@ static UNSUPPORTED_KEYWORD: Rule = Rule {
     summary: "A keyword or value that a target's subset of JSON Schema lacks.",
     why: "Gemini's `parameters` field takes a subset of OpenAPI, and refuses the request for anything else. \
           `parametersJsonSchema`, which Gemini CLI uses, has no such limits. `patternProperties` at the root is info.",
-    help: "Remove the keyword, and say the same in the description.",
+    help: "Remove the keyword, and say the same in the description. If you only use Gemini CLI, name the target gemini-cli instead.",
     evidence: "Google's Gen AI SDK; zed-industries/zed#45552.",
     example: Example::Parameter(
         r#"{"type": "integer", "exclusiveMinimum": 0}"#,

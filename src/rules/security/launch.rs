@@ -95,7 +95,9 @@ fn secret_in_entry(view: &EntryView<'_>, notes: &mut Notes<'_>) {
             .filter(|_| is_expanded && secret.pointer != "/headersHelper");
         match view.client.write_variable(&variable_name(view, secret)).zip(written) {
             Some((variable, written)) => {
-                let change = Change::SetString { pointer: secret.pointer.clone(), text: written.replace(&secret.value, &variable) };
+                // Where the secret is a variable's default, that variable is all that needs to stay.
+                let text = written.replace(&format!(":-{}}}", secret.value), "}").replace(&secret.value, &variable);
+                let change = Change::SetString { pointer: secret.pointer.clone(), text };
                 draft.help(format!("Revoke the credential, write {variable} in its place, and set that variable to a new one.")).fix(format!("Write {variable} in place of the secret"), [change])
             }
             None if view.client.is(Target::Codex) => draft.help("Revoke the credential, and name a variable in \"env_vars\" or \"bearer_token_env_var\"."),
