@@ -6,3 +6,6 @@ rules:
         actions/upload-artifact: ref-pin
         OWNER/mcp-muster/*: ref-pin
         "*": hash-pin
+  self-repository:
+    # act, which runs this workflow in .ci/run, has only been tried with `./`.
+    ignore: [demo.yml]

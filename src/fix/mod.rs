@@ -18,6 +18,8 @@ pub(crate) struct Proposal {
     pub after: Arc<SourceFile>,
     before: Arc<SourceFile>,
     findings_after: Vec<Finding>,
+    /// Those of the findings that it mends.
+    fingerprints: Vec<String>,
 }
 
 /// Offers the fixes for one file in turn. It starts and contacts nothing.
@@ -37,7 +39,7 @@ const MOST_ONE_BY_ONE: usize = 20;
 fn together(first: &Finding, alike: &[&Finding]) -> Finding {
     let mut edits: Vec<_> =
         alike.iter().filter_map(|finding| finding.fix.as_ref()).flat_map(|fix| fix.edits.clone()).collect();
-    // Two findings in one string have an edit each, and the second is left for the next run.
+    // Two findings in one string have an edit each, and the second is offered afterwards.
     edits.dedup_by(|later, earlier| later.span == earlier.span);
     Finding {
         fix: Some(Box::new(Fix { title: format!("Mend all {}", alike.len()), edits })),
@@ -79,8 +81,9 @@ impl<'a> Fixer<'a> {
                 && self.offered.insert(finding.rule.to_string())
                 && let Some(proposal) = self.try_out(&together(finding, &alike))?
             {
-                self.offered.extend(alike.iter().map(|each| each.fingerprint.clone()));
-                return Ok(Some(proposal));
+                let fingerprints: Vec<String> = alike.iter().map(|each| each.fingerprint.clone()).collect();
+                self.offered.extend(fingerprints.clone());
+                return Ok(Some(Proposal { fingerprints, ..proposal }));
             }
             self.offered.insert(finding.fingerprint.clone());
             if let Some(proposal) = self.try_out(finding)? {
@@ -118,10 +121,20 @@ impl<'a> Fixer<'a> {
             return Ok(None);
         }
         let (rule, title, server) = (finding.rule.to_string(), fix.title.clone(), finding.server.clone());
-        Ok(Some(Proposal { rule, title, server, before: self.file.clone(), after, findings_after }))
+        Ok(Some(Proposal {
+            rule,
+            title,
+            server,
+            before: self.file.clone(),
+            after,
+            findings_after,
+            fingerprints: vec![finding.fingerprint.clone()],
+        }))
     }
 
     pub(crate) fn accept(&mut self, proposal: Proposal) {
+        // A second fault at the same place now has the fingerprint that the mended one had.
+        proposal.fingerprints.iter().for_each(|fingerprint| _ = self.offered.remove(fingerprint));
         (self.file, self.findings) = (proposal.after, proposal.findings_after);
     }
 }

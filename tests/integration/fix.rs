@@ -137,3 +137,12 @@ fn a_secret_in_another_spelling_is_never_shown_and_a_block_scalar_is_left_alone(
     );
     assert!(project.read(".mcp.json").contains("\"${KEY}\""));
 }
+
+#[test]
+fn two_secrets_in_one_string_go_in_one_run() {
+    let project = Project::with_servers(
+        json!({"a": {"command": "a", "args": ["--token=77e1d0b94c3a5f28 --password=4f9a1c0e7b2d8a63"]}}),
+    );
+    project.run(&["fix", "--yes"]).exits(0).says("Made 2 of 2");
+    assert!(!project.check(&["--no-connect"]).has("security.inline-secret"));
+}
