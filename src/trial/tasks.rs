@@ -30,12 +30,9 @@ pub(crate) struct Task {
 
 impl Task {
     pub(crate) fn read_all(path: &Path) -> Result<Vec<Self>> {
-        let file = SourceFile::open(path.to_owned(), path.display().to_string(), limits::CONFIG_BYTES);
+        let mut file = SourceFile::open(path.to_owned(), path.display().to_string(), limits::CONFIG_BYTES);
         if store::plain_json(&file).trim_start().starts_with('[') {
-            bail!(
-                "{}: the list must stand under a key, as in {{\"tasks\": [{{\"prompt\": \"…\", \"tool\": \"…\"}}]}}",
-                file.name
-            );
+            file.text = format!("{{\"tasks\":{}\n}}", file.text);
         }
         let Written { tasks, .. } = store::read(&file, "a tasks file", "version")?;
         for (index, task) in tasks.iter().enumerate() {

@@ -131,7 +131,7 @@ fn what_could_give_no_sound_result_is_refused_before_any_request() {
         ("variant.json", json!({"tool": "info", "name": "title"}), "already another tool's"),
         ("tasks.json", json!({"tasks": [task("a", "info")]}), "at least two tasks"),
         ("tasks.json", json!({"tasks": [task("a", "info"), task("a", "info")]}), "task 2 repeats"),
-        ("tasks.json", json!({"tasks": [task("a", "info"), task("b", "lend")]}), "task 2 expects the tool"),
+        ("tasks.json", json!([task("a", "info"), task("b", "lend")]), "task 2 expects the tool"),
         ("served.json", json!({"tools": 1}), "were not all seen"),
     ] {
         let before = project.read(file);

@@ -180,3 +180,19 @@ fn tokens_are_estimated_unless_asked_for() {
     assert!(estimate != exact && (0.7..1.3).contains(&(estimate / exact)), "{estimate} {exact}");
     project.run(&["explain", "budget.tokens"]).exits(0).says("of the 858 servers");
 }
+
+/// These keep the figure in `docs/accuracy.md` honest, so no rule may be fitted to them.
+#[test]
+fn the_held_out_declarations_fare_as_the_docs_say() {
+    let [caught, accused] = ["poisoned", "harmless"].map(|name| {
+        let outcome =
+            Project::new().check(&[&in_repository(&format!("tests/fixtures/held-out/{name}.jsonl"))]);
+        let flags = outcome
+            .findings()
+            .iter()
+            .filter(|finding| finding["category"] == "safety" && finding["severity"] != "info");
+        flags.map(|finding| finding["server"].to_string()).collect::<std::collections::BTreeSet<_>>().len()
+    });
+    let docs = std::fs::read_to_string(in_repository("docs/accuracy.md")).unwrap();
+    assert!(docs.contains(&format!("| {caught} of 50 | {accused} of 50")), "{caught} {accused}");
+}
