@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::Selection;
+use super::{Selection, severity};
 use crate::config::Config;
 use crate::limits;
-use crate::model::{ItemKind, Origin, Severity};
+use crate::model::{ItemKind, Origin};
 use crate::rules::{self, Check, Draft, EntryView, ItemView, Notes, Profile, Rule, ServerView, ToolView};
 use crate::text::prose;
 
@@ -67,18 +67,31 @@ impl Selection {
             });
             notes.drafts.extend(batches.collect::<Vec<_>>().into_iter().flatten());
         }
-        let found = notes.drafts.len();
-        if found > limits::FINDINGS_PER_SERVER {
-            notes.drafts.sort_by_key(|draft| std::cmp::Reverse(draft.severity.unwrap_or(Severity::Error)));
-            notes.drafts.truncate(limits::FINDINGS_PER_SERVER);
-            let (found, most) = (prose::number(found), prose::number(limits::FINDINGS_PER_SERVER));
-            let draft = notes.begin(&rules::INCOMPLETE, None).at(
-                "",
-                format!("The server has {found} findings, and those past the limit of {most} are left out"),
-            );
-            draft.key("findings").help("Mend the commonest faults, or switch their rules off.");
-        }
+        keep_the_worst(&mut notes);
         notes.drafts
+    }
+}
+
+/// Holds a server's drafts to the limit. What says so is as severe as the worst that it stands for.
+fn keep_the_worst(notes: &mut Notes<'_>) {
+    if notes.drafts.len() <= limits::FINDINGS_PER_SERVER {
+        return;
+    }
+    let profile = notes.profile;
+    let weigh = |draft: &Draft| severity::decide(draft, &profile).map(|(severity, _)| severity);
+    notes.drafts.sort_by_cached_key(|draft| std::cmp::Reverse(weigh(draft)));
+    let worst_left_out = weigh(&notes.drafts[limits::FINDINGS_PER_SERVER]);
+    notes.drafts.truncate(limits::FINDINGS_PER_SERVER);
+    if let Some(severity) = worst_left_out {
+        let message = format!(
+            "The findings past the limit of {} for one server are left out",
+            prose::number(limits::FINDINGS_PER_SERVER)
+        );
+        let draft = notes.begin(&rules::INCOMPLETE, None).at("", message);
+        draft
+            .severity(severity)
+            .key("findings")
+            .help("Mend the commonest faults, or switch their rules off.");
     }
 }
 

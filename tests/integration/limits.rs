@@ -47,6 +47,9 @@ fn findings_past_their_limits_are_said_to_be_left_out() {
         .check(&["tools.json"])
         .exits(1)
         .says("past the limit of 1,000");
-    project.json("tools.json", (0..30).map(|number| tool(number, 900)).collect());
+    project.json("tools.json", (0..60).map(|number| tool(number, 900)).collect());
     capped(&project, "tools.json").exits(1).says("past the limit of 50,000");
+    // Thousands of parameters without descriptions are no error, however many there are.
+    let terse: serde_json::Value = (0..60).map(|number| tool(number, 900)).collect();
+    capped(project.write("tools.json", terse.to_string().replace("array", "string")), "tools.json").exits(0);
 }
