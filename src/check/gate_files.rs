@@ -102,7 +102,7 @@ impl GateFiles {
         let unsaved = |path: &Path| options.extra.unsaved_policy.as_ref().filter(|file| file.path == path);
         let mut policy = policy_path(&|path| path.symlink_metadata().is_ok() || unsaved(path).is_some())
             .and_then(|path| match unsaved(&path) {
-                Some(file) => Some(SourceFile::from_text(path, file.name.clone(), file.text.clone())),
+                Some(file) => Some(SourceFile::clone(file)),
                 None => open(&path, limits::CONFIG_BYTES),
             });
         let mut baseline = open(&baseline_path, limits::SAVED_LIST_BYTES);
@@ -137,11 +137,8 @@ impl GateFiles {
             let old_baseline = revision.read(&baseline_path)?;
             let is_first_adoption = old_policy.is_none() && old_baseline.is_none();
             let mut changed = Vec::new();
-            let copy = |file: &SourceFile| {
-                SourceFile::from_text(file.path.clone(), file.name.clone(), file.text.clone())
-            };
             let broken = [
-                policy.as_ref().and_then(|file| LoadedPolicy::read(copy(file), &rules::ids()).err()),
+                policy.clone().and_then(|file| LoadedPolicy::read(file, &rules::ids()).err()),
                 baseline
                     .as_ref()
                     .and_then(|file| store::read::<BaselineFile>(file, "a baseline", "version").err()),

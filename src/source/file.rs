@@ -15,7 +15,7 @@ pub(crate) enum Encoding {
     Utf16 { big_endian: bool },
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct SourceFile {
     pub path: PathBuf,
     /// As reports show it: relative to the repository root where it lies inside.
@@ -37,7 +37,7 @@ pub(crate) struct Position {
 
 const BLOCK: usize = 256;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Index {
     line_starts: Vec<usize>,
     /// UTF-16 units before each block, so that a column in a very long line costs no scan of it.

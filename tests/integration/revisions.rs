@@ -93,5 +93,7 @@ fn a_policy_that_could_not_be_read_after_the_merge_fails_before_it() {
         project.check(&["--policy-ref", "HEAD"]).exits(1).says("would stop every check").errors(),
         ["policy.changed"]
     );
+    project.write(POLICY, b"{}\n// caf\xe9\n").check(&["--policy-ref", "HEAD"]).exits(1).says("not UTF-8");
+    project.json(POLICY, json!({"allowedDomain": []}));
     project.commit().json(POLICY, json!({})).check(&["--policy-ref", "HEAD"]).exits(2).says("at \"HEAD\"");
 }
