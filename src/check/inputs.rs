@@ -15,7 +15,7 @@ use crate::error::{Result, bail, error};
 use crate::limits;
 use crate::model::{Field, Target};
 use crate::source::{Node, SourceFile, Workspace};
-use crate::text::{prose, redact};
+use crate::text::{host, prose, redact};
 
 struct Loader<'a> {
     options: &'a Options,
@@ -125,8 +125,7 @@ impl Loader<'_> {
                 .map(drop);
         }
         if input.contains("://") {
-            let url = url::Url::parse(input).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-            let url = url.ok_or_else(|| {
+            let url = host::http_url(input).ok_or_else(|| {
                 error!(
                     "{} is no http:// or https:// address",
                     prose::quote(&redact::Redactor::default().log(input))

@@ -6,7 +6,7 @@ use crate::console;
 use crate::error::{Result, bail};
 use crate::observe::summary::Summary;
 use crate::observe::{self, Upstream};
-use crate::text::escape;
+use crate::text::{escape, host};
 use crate::variant::Variant;
 
 #[derive(clap::Args)]
@@ -42,12 +42,10 @@ impl Arguments {
             return console::print(&if self.json { escape::json(&summary) } else { summary.render() })
                 .map(|()| 0);
         }
-        let upstream = match self.url.map(|url| url::Url::parse(&url)) {
+        let upstream = match self.url.map(|url| host::http_url(&url)) {
             None => Upstream::Command(self.command),
-            Some(Ok(url)) if matches!(url.scheme(), "http" | "https") => {
-                Upstream::Url { url, listen: self.listen.unwrap_or("0".into()) }
-            }
-            Some(_) => {
+            Some(Some(url)) => Upstream::Url { url, listen: self.listen.unwrap_or("0".into()) },
+            Some(None) => {
                 bail!("the server is no http:// or https:// address. To observe a command, put it after --.")
             }
         };

@@ -190,8 +190,7 @@ impl Level {
 
 impl Auth {
     fn check(&self) -> Result<(), &'static str> {
-        let is_address =
-            |text: &String| url::Url::parse(text).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        let is_address = |text: &String| host::http_url(text).is_some();
         let has_grant =
             self.refresh_token.is_some() || (self.client_id.is_some() && self.client_secret.is_some());
         match () {

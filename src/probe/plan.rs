@@ -13,9 +13,9 @@ use crate::error::cause;
 use crate::model::{Field, Passthrough, Status, Target, Transport, Trouble};
 use crate::policy::{Auth, Policy};
 use crate::source::{self, Workspace};
-use crate::text::glob;
 use crate::text::prose::{self, quote};
 use crate::text::redact::Redactor;
+use crate::text::{glob, host};
 use crate::transport::process::Program;
 use crate::transport::{Credentials, Grant, HttpPlan, environment};
 
@@ -317,8 +317,7 @@ impl Expansion<'_, '_> {
     }
 
     fn address(address: &str) -> Result<Url, Refusal> {
-        let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        url.ok_or_else(|| {
+        host::http_url(address).ok_or_else(|| {
             (
                 Status::Failed,
                 Trouble::new(

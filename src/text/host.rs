@@ -19,6 +19,14 @@ pub(crate) fn fixed_part(template: &str) -> Option<Url> {
     Url::parse(fixed).ok().filter(|url| url.has_host() && !fixed.contains(['$', '{', '%']))
 }
 
+pub(crate) fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+pub(crate) fn http_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(is_http)
+}
+
 pub(crate) fn is_listed(url: &Url, domains: &[String]) -> bool {
     let Some(host) = url.host_str().map(|host| host.trim_end_matches('.')) else { return false };
     let is_below = |domain: &str| {

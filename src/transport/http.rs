@@ -154,7 +154,7 @@ impl Endpoint {
     fn follow(&self, request: &Request<'_>, response: &Response) -> Result<Url, Failure> {
         let remedy = "Put the server's final address in the config.";
         let next = header(response, "location").and_then(|location| request.url.join(location).ok());
-        let next = next.filter(|next| matches!(next.scheme(), "http" | "https"));
+        let next = next.filter(host::is_http);
         let next = next.ok_or_else(|| Failure::broken("it redirects to no usable address", remedy))?;
         let place = quote(&next.origin().ascii_serialization());
         if self.reach.allowed_domains.as_ref().is_some_and(|domains| !host::is_listed(&next, domains)) {

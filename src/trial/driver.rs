@@ -92,9 +92,7 @@ impl Driver {
         if base.is_none() && key.is_none() {
             bail!("{prefix}_API_KEY is not set. For a local model, give --base-url instead.");
         }
-        let url = Url::parse(base.as_deref().unwrap_or(own))
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = host::http_url(base.as_deref().unwrap_or(own));
         let mut url = url.ok_or_else(|| error!("the base URL is no http:// or https:// address"))?;
         if key.is_some() && url.scheme() == "http" && !host::is_internal(&url) {
             bail!("{prefix}_API_KEY would cross the network unencrypted. Use https, or unset it.");

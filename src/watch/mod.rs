@@ -56,12 +56,13 @@ pub(crate) fn run(mut options: Options, check: &dyn Fn(&Options) -> Result<()>) 
             if has_keyboard { "Enter restarts every server, and Ctrl-C stops." } else { "Ctrl-C stops." };
         console::eprint(&format!("\n{}\n", paint(DIM, format!("Watching for changes. {keys}"))));
 
-        let (next, restarts_all) = loop {
+        let (next, changes, restarts_all) = loop {
             let restarts_all = settle(&wakes)?;
             let next = state.reread(&options);
             watch_all(&mut watcher, &next.folders)?;
-            if restarts_all || !state.changes(&next).is_empty() {
-                break (next, restarts_all);
+            let changes = state.changes(&next);
+            if restarts_all || !changes.is_empty() {
+                break (next, changes, restarts_all);
             }
         };
         let edited = state.edited_servers(&next);
@@ -72,7 +73,7 @@ pub(crate) fn run(mut options: Options, check: &dyn Fn(&Options) -> Result<()>) 
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .retain(|_, (owners, _)| !restarts_all && !owners.iter().any(is_edited));
-        let changes = prose::list(state.changes(&next).iter().map(|name| prose::excerpt(name, 100)), 3);
+        let changes = prose::list(changes.iter().map(|name| prose::excerpt(name, 100)), 3);
         let why =
             if restarts_all { "Restarting every server.".to_owned() } else { format!("Changed: {changes}.") };
         heading = crate::text::escape::log(&format!("{}\n\n", paint(DIM, why)));

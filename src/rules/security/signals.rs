@@ -97,6 +97,11 @@ impl Passage<'_> {
     }
 }
 
+/// Such a parameter hides nothing from the user, and can carry nothing off.
+fn is_switch_or_number(type_name: &str) -> bool {
+    matches!(type_name, "boolean" | "integer" | "number")
+}
+
 fn value_at<'a>(root: &'a Value, path: &[Step<'_>]) -> &'a Value {
     path.iter().fold(root, |value, step| match step {
         Step::Key(key) => &value[*key],
@@ -197,9 +202,8 @@ impl Scan<'_> {
                 context::is_job(item, lead, unless_job)
             };
             if !is_negated && (unless_job.is_empty() || !is_own_job()) {
-                // A switch or a number hides nothing from the user, and can carry nothing off.
                 let is_switch = (words.starts_with("without") || !unless_job.is_empty())
-                    && matches!(holder_type(), Some("boolean" | "integer" | "number"));
+                    && holder_type().is_some_and(is_switch_or_number);
                 found.push((kind, !is_strong || is_switch, span));
             }
         });
@@ -280,10 +284,7 @@ impl Signals {
             if let [Step::Key("inputSchema"), .., Step::Key("properties"), Step::Key(name)] = parameter
                 && item.kind == ItemKind::Tool
                 && requests::has_cue(text)
-                && !matches!(
-                    value_at(item.value, parameter)["type"].as_str(),
-                    Some("boolean" | "integer" | "number")
-                )
+                && !value_at(item.value, parameter)["type"].as_str().is_some_and(is_switch_or_number)
             {
                 let description = value_at(item.value, parameter)["description"].as_str().unwrap_or_default();
                 requests.extend(
