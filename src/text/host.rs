@@ -1,5 +1,7 @@
 //! The host in a URL that may still hold variables, and lists of allowed hosts.
 
+use std::net::IpAddr;
+
 use url::{Host, Url};
 
 /// The host as a connection would resolve it: lower case, punycode, and no final dot.
@@ -44,19 +46,38 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     }
 }
 
+/// How far in an address lies, from the outside inwards.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Zone {
+    Public,
+    Private,
+    LinkLocal,
+    Loopback,
+}
+
+impl Zone {
+    pub(crate) fn of(address: IpAddr) -> Self {
+        match address.to_canonical() {
+            address if address.is_loopback() || address.is_unspecified() => Self::Loopback,
+            IpAddr::V4(address) if address.is_link_local() => Self::LinkLocal,
+            IpAddr::V6(address) if address.is_unicast_link_local() => Self::LinkLocal,
+            // The second range is the one of carriers' NAT, which VPNs and some clouds use too.
+            IpAddr::V4(address) if address.is_private() || matches!(address.octets(), [100, 64..128, ..]) => {
+                Self::Private
+            }
+            IpAddr::V6(address) if address.is_unique_local() => Self::Private,
+            _ => Self::Public,
+        }
+    }
+}
+
 /// Whether the URL names this machine or a private network by its address.
 pub(crate) fn is_internal(url: &Url) -> bool {
-    let is_private = |address: std::net::Ipv4Addr| address.is_private() || address.is_link_local();
-    is_loopback(url)
-        || match url.host() {
-            Some(Host::Ipv4(address)) => is_private(address),
-            Some(Host::Ipv6(address)) => {
-                address.is_unique_local()
-                    || address.is_unicast_link_local()
-                    || address.to_ipv4_mapped().is_some_and(is_private)
-            }
-            _ => false,
-        }
+    match url.host() {
+        Some(Host::Ipv4(address)) => Zone::of(address.into()) > Zone::Public,
+        Some(Host::Ipv6(address)) => Zone::of(address.into()) > Zone::Public,
+        _ => is_loopback(url),
+    }
 }
 
 #[cfg(test)]

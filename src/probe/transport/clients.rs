@@ -1,8 +1,11 @@
 //! The HTTP clients, built on first use: loading certificates is the costliest part of a small run.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Certificate, Client, ClientBuilder, Response};
 use url::Url;
 
@@ -10,9 +13,38 @@ use crate::text::host;
 
 /// The clients of one run. Their pooled connections belong to its runtime.
 #[derive(Default)]
-pub(crate) struct Clients([OnceLock<Result<Client, String>>; 3]);
+pub(crate) struct Clients {
+    built: [OnceLock<Result<Client, String>>; 3],
+    pinned: Arc<PinnedNames>,
+}
+
+/// Resolves a name to the addresses that it was pinned to, and any other as the system does.
+#[derive(Default)]
+struct PinnedNames(Mutex<HashMap<String, Vec<IpAddr>>>);
+
+impl Resolve for PinnedNames {
+    fn resolve(&self, name: Name) -> Resolving {
+        let pinned = self.0.lock().unwrap_or_else(PoisonError::into_inner).get(name.as_str()).cloned();
+        Box::pin(async move {
+            let sockets: Vec<SocketAddr> = match pinned {
+                Some(none) if none.is_empty() => return Err("its host's name cannot be resolved".into()),
+                Some(addresses) => addresses.into_iter().map(|address| (address, 0).into()).collect(),
+                None => tokio::net::lookup_host((name.as_str(), 0)).await?.collect(),
+            };
+            Ok(Box::new(sockets.into_iter()) as Addrs)
+        })
+    }
+}
 
 impl Clients {
+    /// From now on the URL's host has these addresses.
+    pub(crate) fn pin(&self, url: &Url, addresses: &[IpAddr]) {
+        if let Some(name) = url.domain() {
+            let mut pinned = self.pinned.0.lock().unwrap_or_else(PoisonError::into_inner);
+            pinned.insert(name.to_owned(), addresses.to_vec());
+        }
+    }
+
     /// The client for a URL. Loopback is never sent through a proxy.
     pub(crate) fn for_url(&self, url: &Url) -> Result<&Client, String> {
         let (is_local, is_plain) = (host::is_loopback(url), url.scheme() == "http");
@@ -20,6 +52,7 @@ impl Clients {
             // Redirects are followed by hand, since this client would forward `X-Api-Key` to another origin.
             let builder = Client::builder()
                 .redirect(reqwest::redirect::Policy::none())
+                .dns_resolver(self.pinned.clone())
                 .user_agent(concat!("mcp-muster/", env!("CARGO_PKG_VERSION")));
             // Idle connections to a thousand hosts would use up the open files.
             let builder = builder
@@ -35,7 +68,7 @@ impl Clients {
                 with_extra_roots(builder()).build().or_else(|_| without_roots())
             }
         };
-        let slot = &self.0[usize::from(is_local) + usize::from(is_local && is_plain)];
+        let slot = &self.built[usize::from(is_local) + usize::from(is_local && is_plain)];
         slot.get_or_init(|| build().map_err(|failure| root_cause(&failure))).as_ref().map_err(Clone::clone)
     }
 }
