@@ -39,7 +39,14 @@ pub(crate) fn write_like(
     model: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    replace(path, model.metadata().ok(), fill).map_err(|failure| cannot_write(path, &failure))
+    replace(path, Access::Like(model.metadata().ok()), fill).map_err(|failure| cannot_write(path, &failure))
+}
+
+enum Access {
+    /// As this file has it, or else readable by all.
+    Like(Option<Metadata>),
+    /// As a temporary file has it from the start.
+    OwnerOnly,
 }
 
 fn folder_of(path: &Path) -> io::Result<&Path> {
@@ -49,7 +56,7 @@ fn folder_of(path: &Path) -> io::Result<&Path> {
 
 fn replace(
     path: &Path,
-    model: Option<Metadata>,
+    access: Access,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let through = |file: &File| {
@@ -68,7 +75,10 @@ fn replace(
         drafts.insert(draft.path().to_owned());
         draft
     };
-    let filled = through(draft.as_file()).and_then(|()| copy_access(model, draft.as_file()));
+    let filled = through(draft.as_file()).and_then(|()| match access {
+        Access::Like(model) => copy_access(model, draft.as_file()),
+        Access::OwnerOnly => Ok(()),
+    });
     let mut drafts = drafts();
     drafts.remove(draft.path());
     filled?;
@@ -107,6 +117,11 @@ impl Update {
 
     pub(crate) fn finish(self, content: &[u8]) -> Result<()> {
         write(&self.path, |out| out.write_all(content))
+    }
+
+    pub(crate) fn finish_privately(self, content: &[u8]) -> Result<()> {
+        let written = replace(&self.path, Access::OwnerOnly, |out| out.write_all(content));
+        written.map_err(|failure| cannot_write(&self.path, &failure))
     }
 }
 

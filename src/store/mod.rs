@@ -1,8 +1,9 @@
-//! Our own files: the policy, the baseline and the lock. Their formats, and reading and writing them.
+//! Our own files: the policy, the baseline, the lock and logins. Their formats, and reading and writing them.
 
 pub(crate) mod atomic;
 pub(crate) mod baseline;
 pub(crate) mod lock;
+pub(crate) mod logins;
 pub(crate) mod policy;
 
 use serde::de::DeserializeOwned;
