@@ -188,11 +188,10 @@ class TypeScriptSdk1(Sdk):
 
     def command(self, folder: Path) -> list[str]:
         # Node finds packages from where the script lies.
-        return ["node", str(folder / "sdk_client.mjs"), self.package, self.file]
-
-    def install(self, folder: Path, version: str) -> None:
-        super().install(folder, version)
-        write(folder / "sdk_client.mjs", (PROGRAMS / "sdk_client.mjs").read_text())
+        script, text = folder / "sdk_client.mjs", (PROGRAMS / "sdk_client.mjs").read_text()
+        if not script.exists() or script.read_text() != text:
+            write(script, text)
+        return ["node", str(script), self.package, self.file]
 
 
 class TypeScriptSdk2(TypeScriptSdk1):

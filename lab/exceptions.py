@@ -6,15 +6,14 @@ EXCEPTIONS: dict[str, list[str]] = {
         "copilot-cli* entry/disabled=true",
         "claude-code entry/url-empty",
     ],
-    "missed: mcp-muster makes one handshake for all clients, and asks only for the lists that are declared": [
-        "* server/capabilities={}",
-        "* server/exits-on-discover",
-        "* server/http-only-2026",
-        "* server/http-2026-output-array",
-        "* server/http-2026-property-true",
+    "the tool is for an MCP App alone, and rightly left out": ["* field/app-only"],
+    "a warning, since a user may have an API key or a registered client": [
+        "*-sdk* server/login-no-metadata",
+        "*-sdk* server/login-no-registration",
     ],
     "the server keeps to the specification, so it is no error for `mcp` that one SDK cannot use it": [
-        "*-sdk* server/only-2026",
+        "*-sdk* server/only-2026*",
+        "*-sdk* server/http-only-2026",
         "*-sdk* server/sse-called-http",
         "*-sdk* server/protocolVersion='2024-10-07'",
     ],
@@ -36,6 +35,9 @@ EXCEPTIONS: dict[str, list[str]] = {
     "false error: the client carries on by accident, from what is malformed all the same": [
         "codex entry/oauth=['a']",
         "copilot-cli+anthropic keyword/oneOf={}",
+    ],
+    "false error, on purpose: no official SDK can list the server, and it is not known to be a third party's": [
+        "* server/http-only-2026-no-result-type",
     ],
     "false error: the client sends the tool without any of its parameters": [
         "opencode+gemini root/only-oneOf",

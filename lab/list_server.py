@@ -34,6 +34,9 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
         pass
 
+    def do_GET(self) -> None:
+        self.send_error(405)
+
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         script = json.loads(self.server.scripts[int(self.path[1:])].read_text(encoding="utf-8"))

@@ -1,7 +1,7 @@
-"""The cases. An id is FAMILY/NAME, and the tables under src/lint/targets/ cite it."""
+"""The cases. An id is FAMILY/NAME, and the tables under src/targets/ cite it."""
 
 from ..clients import Client, Sdk
-from . import configs, declarations, schemas, servers
+from . import configs, declarations, schemas, servers, transports
 from .case import Case
 
 
@@ -12,7 +12,7 @@ def for_client(client: Client) -> list[Case]:
     if not is_another_provider:
         # How long an SDK waits is up to the program that uses it.
         cases += [case for case in servers.cases() if not (case.is_slow and isinstance(client, Sdk))]
-        if not isinstance(client, Sdk):
-            cases += configs.cases(client)
+        cases += transports.cases()
+        cases += transports.logins() if isinstance(client, Sdk) else configs.cases(client)
     assert len({case.id for case in cases}) == len(cases), "two cases have one id"
     return cases

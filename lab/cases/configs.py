@@ -67,7 +67,13 @@ def typed_values(client: Client) -> Iterator[Case]:
         yield entry(f"argument={spelt(value)}", launch(client, "PROGRAM", value))
     for value in ("30000", 30000.5, 0, -1):
         yield entry(f"timeout={spelt(value)}", {own_key(client, "timeout"): value})
-    yield entry("timeout=45", {"startup_timeout_ms" if isinstance(client, Codex) else "timeout": 45}, {"nap": 1})
+    start_limit = "startup_timeout_ms" if isinstance(client, Codex) else "timeout"
+    yield entry("timeout=45", {start_limit: 45}, {"nap": 1})
+    yield entry("timeout=2000-starts-in-4s", {start_limit: 2000}, {"nap": 4})
+    if client.name == "opencode":
+        yield entry("timeout.startup=2000-starts-in-4s", {"timeout": {"startup": 2000}}, {"nap": 4})
+    patient = Server(entry={start_limit: 60000}, script={"nap": 34})
+    yield Case("entry/timeout=60000-starts-in-34s", [patient], is_alone=True, is_slow=True)
     yield entry("url-with-wrong-env", {own_key(client, "env"): {"V": 5}}, HTTP)
     yield entry("url-with-wrong-timeout", {own_key(client, "timeout"): "a"}, HTTP)
     yield entry("command-with-wrong-headers", {own_key(client, "headers"): {"X-Branch": 5}})

@@ -77,6 +77,7 @@ def cases() -> Iterator[Case]:
     for key, values in WRONG_FIELDS.items():
         for value in values:
             yield Case(f"field/{key}={spelt(value).replace(ICON, 'URL')}", [Server([tool(**{key: value})])])
+    yield Case("field/app-only", [Server([tool(_meta={"ui": {"visibility": ["app"]}})])])
     for item in (None, "find_books"):
         yield Case(f"list/item={spelt(item)}", [Server([item])])
     for key, values in WRONG_PAGES.items():

@@ -39,22 +39,12 @@ def cases() -> Iterator[Case]:
     for key, values in HELLOS.items():
         for value in values:
             yield server(f"{key}={spelt(value)}", hello={key: value})
-    for fault in (
-        "crash",
-        "banner",
-        "answers-notification",
-        "stray-response",
-        "asks-client",
-        "exits-on-discover",
-        "one-version",
-    ):
-        yield server(fault, fault=fault)
-    for fault in ("late-noise", "blank-lines"):
+    for fault in "crash banner answers-notification stray-response one-version late-noise blank-lines".split():
         yield server(fault, fault=fault)
     # A client that cannot read the answer waits for another, and holds up the turn.
     for fault in ("not-utf8", "no-jsonrpc", "null-error", "extra-member", "string-id", "batch", "byte-order-mark"):
         yield server(fault, is_alone=True, fault=fault)
-    for fault in ("healthy", "crash", "no-content-type", "text-content-type", "refuses-notification"):
+    for fault in ("healthy", "crash", "no-content-type", "text-content-type"):
         yield server(f"http-{fault}", http="streamable", fault=fault)
     for fault in ("batch", "extra-member", "null-error", "no-jsonrpc", "not-utf8", "string-id"):
         yield server(f"http-{fault}", is_alone=True, http="streamable", fault=fault)

@@ -10,10 +10,45 @@ const { Client, StdioClientTransport, SSEClientTransport, StreamableHTTPClientTr
   ...(await Promise.all(paths.map((path) => import(path)))),
 );
 
-async function list(entry) {
+// Stands in for a person at a browser. The lab's authorization server lets everyone in at once.
+function visitor() {
+  const saved = {};
+  const redirectUrl = "http://127.0.0.1:1/callback";
+  return {
+    saved,
+    redirectUrl,
+    clientMetadata: { client_name: "lab", redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
+    clientInformation: () => saved.client,
+    saveClientInformation: (client) => void (saved.client = client),
+    tokens: () => saved.tokens,
+    saveTokens: (tokens) => void (saved.tokens = tokens),
+    codeVerifier: () => saved.verifier,
+    saveCodeVerifier: (verifier) => void (saved.verifier = verifier),
+    discoveryState: () => saved.discovery,
+    saveDiscoveryState: (discovery) => void (saved.discovery = discovery),
+    async redirectToAuthorization(url) {
+      const answer = await fetch(url, { redirect: "manual" });
+      saved.code = new URL(answer.headers.get("location")).searchParams.get("code");
+    },
+  };
+}
+
+async function connect(entry, authProvider) {
   const client = new Client({ name: "lab", version: "1" });
   const Remote = entry.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport;
-  await client.connect(entry.url ? new Remote(new URL(entry.url)) : new StdioClientTransport(entry), { timeout: 20000 });
+  const transport = entry.url ? new Remote(new URL(entry.url), { authProvider }) : new StdioClientTransport(entry);
+  try {
+    await client.connect(transport, { timeout: 20000 });
+    return client;
+  } catch (failure) {
+    if (!authProvider.saved.code || authProvider.saved.tokens) throw failure;
+    await transport.finishAuth(authProvider.saved.code);
+    return connect(entry, authProvider);
+  }
+}
+
+async function list(entry) {
+  const client = await connect(entry, visitor());
   const tools = [];
   let cursor;
   for (let pages = 0; pages < 100; pages++) {

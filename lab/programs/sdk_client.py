@@ -8,13 +8,52 @@ import urllib.request
 from pathlib import Path
 from typing import Any
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.auth import OAuthClientProvider
 from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.auth import AuthorizationCodeResult, OAuthClientInformationFull, OAuthClientMetadata, OAuthToken
+
+
+class Visitor:
+    """Stands in for a person at a browser. The lab's authorization server lets everyone in at once."""
+
+    tokens: OAuthToken | None = None
+    client: OAuthClientInformationFull | None = None
+
+    async def get_tokens(self) -> OAuthToken | None:
+        return self.tokens
+
+    async def set_tokens(self, tokens: OAuthToken) -> None:
+        self.tokens = tokens
+
+    async def get_client_info(self) -> OAuthClientInformationFull | None:
+        return self.client
+
+    async def set_client_info(self, client_info: OAuthClientInformationFull) -> None:
+        self.client = client_info
+
+    async def visit(self, url: str) -> None:
+        async with httpx2.AsyncClient() as browser:
+            self.back = httpx2.URL((await browser.get(url)).headers["location"]).params
+
+    async def come_back(self) -> AuthorizationCodeResult:
+        return AuthorizationCodeResult(code=self.back["code"], state=self.back.get("state"))
+
+
+def with_login(url: str) -> Any:
+    visitor = Visitor()
+    metadata = OAuthClientMetadata.model_validate({"redirect_uris": ["http://127.0.0.1:1/callback"]})
+    auth = OAuthClientProvider(url, metadata, visitor, visitor.visit, visitor.come_back)
+    return streamable_http_client(url, http_client=httpx2.AsyncClient(auth=auth, timeout=20))
 
 
 async def list_tools(server: str, entry: dict[str, Any]) -> list[dict[str, Any]]:
     if "url" not in entry:
         place: Any = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry.get("env"))
+    elif entry.get("login"):
+        place = with_login(entry["url"])
     else:
         place = sse_client(entry["url"]) if entry["type"] == "sse" else entry["url"]
     tools, cursor = [], None
