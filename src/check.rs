@@ -16,7 +16,7 @@ use crate::lint::{Selection, rules};
 use crate::model::{Finding, Report};
 use crate::options::Options;
 use crate::probe::plugins::Plugins;
-use crate::probe::{self, Hooks, Probed};
+use crate::probe::{self, Hooks, Probed, Remote};
 use crate::report::messages;
 use crate::store::baseline::Accepted;
 use crate::store::lock::Lock;
@@ -130,6 +130,13 @@ pub(crate) fn lock(options: &Options, selectors: &[String], hooks: &Hooks) -> Re
     edit.apply(path, &name, setup.gate_files.lock.as_deref())?;
     let turns_checks_on = setup.older_file.is_some_and(|file| !file.is_baseline);
     Ok(Relocked { name, unreadable, turns_checks_on, ..relocked })
+}
+
+/// The remote server that a selector picks, for `login` and `logout`.
+pub(crate) fn remote(options: &Options, selector: &str, hooks: &Hooks) -> Result<Remote> {
+    let setup = Setup::new(options, Tree::of(options)?)?;
+    let inputs = load(&setup)?;
+    setup.prober(&setup.tree).remote(&inputs, selector, hooks, setup.redactor([&inputs]))
 }
 
 /// The working tree's inputs, which must all be there.

@@ -6,6 +6,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub(crate) const USUAL_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
 /// What that default becomes for a client that waits longer.
 pub(crate) const PATIENT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
+/// What the lists get, on top of an entry's own limit for the start.
+pub(crate) const LISTING_TIME: std::time::Duration = std::time::Duration::from_secs(5);
+/// The most that an entry's own limit can make a check wait.
+pub(crate) const LONGEST_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
 
 pub(crate) const MIB: usize = 1 << 20;
 
@@ -19,6 +23,8 @@ pub(crate) const SERVERS_PER_CONFIG: usize = 10_000;
 pub(crate) const SERVERS_PER_SAVED_LIST: usize = 50_000;
 pub(crate) const MESSAGE_BYTES: usize = 32 * MIB;
 pub(crate) const SERVER_BYTES: usize = 64 * MIB;
+/// A server can repeat a fault, with variations, for as long as it is listened to.
+pub(crate) const OBSERVATIONS: usize = 100;
 pub(crate) const PAGES: usize = 1_000;
 pub(crate) const ITEMS: usize = 20_000;
 pub(crate) const NESTING: usize = 128;

@@ -94,6 +94,8 @@ pub struct Options {
     pub exact_tokens: bool,
     /// When false, no policy, baseline or lock is read.
     pub use_gate_files: bool,
+    /// Whether the tokens of `mcp-muster login` may be sent.
+    pub(crate) use_logins: bool,
     pub(crate) shard: Option<Shard>,
     pub(crate) registry_url: Option<String>,
     /// Accept every finding that can be. The caller then writes the baseline that the run returns.
@@ -177,6 +179,7 @@ impl Default for Options {
             min_severity: None,
             exact_tokens: false,
             use_gate_files: true,
+            use_logins: true,
             shard: None,
             registry_url: None,
             update_baseline: false,

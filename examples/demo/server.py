@@ -46,6 +46,8 @@ def answer(method: str) -> dict[str, Any]:
         hello = {"name": "library", "version": "1.0.0"}
         capabilities: dict[str, Any] = {"tools": {}}
         return {"result": {"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": hello}}
+    if method == "ping":
+        return {"result": {}}
     if method == "tools/list":
         return {"result": {"tools": TOOLS}}
     if method == "tools/call":

@@ -72,7 +72,8 @@ impl Setup {
     /// `tree` is the one that the inputs were loaded from.
     pub(super) fn prober<'a>(&'a self, tree: &'a Tree) -> Prober<'a> {
         let Self { options, gate_files, normalizer, version, .. } = self;
-        Prober { tree, options, gate_files, normalizer, version: *version }
+        let (targets, older_file) = (&self.settings.targets, self.older_file);
+        Prober { tree, options, gate_files, normalizer, version: *version, targets, older_file }
     }
 
     /// Findings get the snippets that a report shows only if `is_shown`.

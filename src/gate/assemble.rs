@@ -86,6 +86,9 @@ fn outcomes(selection: &Selection, servers: &[Server], has_configs: bool) -> Vec
     let lacking = |evidence| match evidence {
         Evidence::Config | Evidence::Server if !has_configs => Some("no config was read"),
         Evidence::Connection if !has_tried => Some("no server was contacted"),
+        Evidence::Response if !has_tried && !any_is(&[Status::AuthRequired]) => {
+            Some("no server was contacted")
+        }
         Evidence::FreshDeclarations if !has_fresh => Some("no server's declarations were seen"),
         Evidence::Declarations | Evidence::Group if !has_declarations => {
             Some("no server's declarations were seen")

@@ -274,7 +274,7 @@ impl<'a> Seen<'a> {
         }
         match entry.item {
             None if needs(Evidence::Config) => true,
-            None if needs(Evidence::Connection) => {
+            None if needs(Evidence::Connection) || needs(Evidence::Response) => {
                 server.row.complete && server.row.status == Status::Connected
             }
             _ => server.row.complete,

@@ -7,16 +7,16 @@ use rayon::prelude::*;
 
 use super::locate::{Locator, Place, Subject};
 use super::placing::Placer;
-use super::rules::{self, Draft, EntryView, LockState, Profile, ServerView};
+use super::rules::{Draft, EntryView, LockState, Profile, ServerView};
 use super::run::Drafts;
-use super::{compare, custom, unread};
+use super::{compare, custom, eras, unread, upgrade};
 use crate::input::config::{Config, Entry, Scope};
 use crate::input::saved::Places;
 use crate::input::{Group, Inputs};
 use crate::limits;
 use crate::model::{
-    CaptureSource, Dimension, Finding, Fit, Inspection, ItemKind, Location, Origin, Server, Target, Tool,
-    Transport, Version, tool,
+    CATALOGUE, CaptureSource, Change, Finding, Fit, Inspection, ItemKind, Location, OlderFile, Origin,
+    Server, Target, Tool, Transport, Version, tool,
 };
 use crate::options::Options;
 use crate::probe::{Probed, ProbedServer};
@@ -158,6 +158,7 @@ impl<'a> Linter<'a> {
             tokens: &server.tokens,
             stray_env_lines: &server.probed.stray_env_lines,
             asked_version: self.asked_version,
+            has_chosen_timeout: self.options.timeout != limits::USUAL_TIMEOUT,
         }
     }
 
@@ -179,7 +180,9 @@ impl<'a> Linter<'a> {
         let total: usize = servers.iter().map(weight).sum();
         servers.par_iter_mut().for_each(|server| {
             let limit = limits::FINDINGS_PER_SERVER.min(room * weight(server) / total);
-            server.findings = placer.of_server(server, self.run_rules(server, namesakes, limit));
+            let mut drafts = self.run_rules(server, namesakes, limit);
+            upgrade::date(&mut drafts, server, self.older_lock(server.probed, probed));
+            server.findings = placer.of_server(server, drafts);
         });
 
         let views: Vec<ServerView<'_>> = servers.iter().map(|server| self.view(server)).collect();
@@ -203,15 +206,24 @@ impl<'a> Linter<'a> {
 
     fn open<'p>(&self, server: &'p ProbedServer, probed: &Probed) -> OpenServer<'p> {
         let (inspection, places) = server.inspection();
-        let tools =
-            inspection.capture.as_ref().map(|capture| capture.tools.items.as_slice()).unwrap_or_default();
-        let tokens = tools
-            .par_iter()
-            .with_min_len(512)
-            .map(|tool| tool::tokens(tool, self.options.exact_tokens))
-            .collect();
+        let tokens = self.tokens_of(&inspection);
         let lock = self.lock_state(server, &inspection, probed);
         OpenServer { probed: server, inspection, places, lock, tokens, findings: Vec::new() }
+    }
+
+    fn tokens_of(&self, inspection: &Inspection) -> Vec<usize> {
+        let tools =
+            inspection.capture.as_ref().map(|capture| capture.tools.items.as_slice()).unwrap_or_default();
+        tools.par_iter().with_min_len(512).map(|tool| tool::tokens(tool, self.options.exact_tokens)).collect()
+    }
+
+    /// The lock if it is from an older catalogue, and the changes that the first release would see against it.
+    fn older_lock(&self, server: &ProbedServer, probed: &Probed) -> Option<(OlderFile, Vec<Change>)> {
+        let catalogue = Some(probed.lock.as_ref()?.catalogue).filter(|catalogue| *catalogue < CATALOGUE)?;
+        let approved = probed.lock_entry(server)?.approved.as_deref()?;
+        let aligner = Aligner::new(self.locator.normalizer, self.locator.redactor, Some(approved));
+        let changes = compare::captures(approved, server.of_first_release.as_ref()?, &aligner);
+        Some((OlderFile { catalogue, is_baseline: false }, changes))
     }
 
     fn lock_state(&self, server: &ProbedServer, inspection: &Inspection, probed: &Probed) -> LockState {
@@ -251,21 +263,26 @@ impl<'a> Linter<'a> {
                 namesakes: namesakes.copied().collect(),
             }
         });
-        let (view, profile) = (self.view(server), self.profile_of(server.probed));
-        let mut drafts = selection.on_server(profile, &view, entry.as_ref(), limit);
-        drafts.add(custom::run_cel(policy, selection, server.probed, &view));
+        let profile = self.profile_of(server.probed);
+        let on_view = |view: &ServerView<'_>| {
+            let mut drafts = selection.on_server(profile, view, entry.as_ref(), limit);
+            drafts.add(custom::run_cel(policy, selection, server.probed, view));
+            drafts
+        };
+        let view = self.view(server);
+        let mut drafts = on_view(&view);
         if let Some(capture) = view.capture() {
             let from_plugins = custom::from_plugins(policy, server.probed, capture, redactor);
             drafts.add(from_plugins.into_iter().filter(|draft| self.locator.runs(&draft.rule)));
         }
-        let mut drafts = drafts.finish();
-        for draft in &mut drafts {
-            let is_declared = draft.item.is_some() || draft.absent_item.is_some();
-            if is_declared || rules::of(&draft.rule).dimension == Some(Dimension::Protocol) {
-                draft.since(server.probed.seen_since);
-            }
-        }
-        drafts
+        let Some(inspection) = &server.probed.other_era else { return drafts.finish() };
+        // The lock holds one era, so the other is not compared with it.
+        let tokens = self.tokens_of(inspection);
+        let other = ServerView { inspection, tokens: &tokens, lock: &LockState::Unrelated, ..view };
+        eras::join(
+            eras::Era { capture: view.capture(), drafts: drafts.finish() },
+            eras::Era { capture: other.capture(), drafts: on_view(&other).finish() },
+        )
     }
 
     fn close<'p>(

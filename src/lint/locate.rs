@@ -255,7 +255,7 @@ impl<'a> Locator<'a> {
         let identity = Identity { older_severity, ..self.identity(&draft, details.stable_pointers) };
         let held_back =
             severity == Severity::Warning && older_severity.is_some_and(|older| older < Some(severity));
-        if let Some(file) = self.older_file.filter(|_| is_lowered || held_back) {
+        if let Some(file) = draft.older_file.or(self.older_file).filter(|_| is_lowered || held_back) {
             draft.help = format!("{} {}", draft.help, file.advice()).into();
         }
         let location = self.location(place, self.is_listed(severity));

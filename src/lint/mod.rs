@@ -5,6 +5,7 @@
 pub(crate) mod compare;
 pub(crate) mod corpus;
 mod custom;
+mod eras;
 pub(crate) mod evidence;
 mod linter;
 mod locate;
@@ -16,6 +17,7 @@ pub(crate) mod schema;
 mod selection;
 pub(crate) mod severity;
 mod unread;
+mod upgrade;
 
 pub(crate) use custom::plugin_failure;
 pub(crate) use linter::{Linted, LintedServer, Linter};

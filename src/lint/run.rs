@@ -9,7 +9,7 @@ use super::selection::Selection;
 use super::severity;
 use crate::input::config::Config;
 use crate::limits;
-use crate::model::{CaptureSource, ItemKind, Severity};
+use crate::model::{CaptureSource, Category, ItemKind, Severity, tool};
 use crate::text::fmt;
 
 /// The drafts about one server or file, held to a limit as they come.
@@ -104,7 +104,10 @@ impl Selection {
             let cx = cx.begin(rule, None);
             match (check, entry, server.capture()) {
                 (Check::Entry(check), Some(entry), _) => check(entry, cx),
-                (Check::Server(check) | Check::Attempt(check) | Check::Drift(check), ..) => check(server, cx),
+                (
+                    Check::Server(check) | Check::Attempt(check) | Check::Login(check) | Check::Drift(check),
+                    ..,
+                ) => check(server, cx),
                 (Check::Live(check), _, Some(capture)) if capture.source == CaptureSource::Live => {
                     check(server, capture, cx)
                 }
@@ -138,8 +141,12 @@ fn on_item(checks: &[(&'static Rule, &Check)], item: ItemView<'_>, index: usize,
     let (place, is_tool) = (Some((item.kind, index)), item.kind == ItemKind::Tool && item.value.is_object());
     let is_filtered_out =
         is_tool && item.server.entry.is_some_and(|entry| !entry.spec.filter.offers(item.name));
+    let is_app_only = is_tool && tool::is_app_only(item.value);
     let tool = ToolView::new(item);
-    for (rule, check) in checks {
+    // What helps a model to choose a tool does not matter for one that no model sees.
+    for (rule, check) in
+        checks.iter().filter(|(rule, _)| !is_app_only || rule.category != Category::Ergonomics)
+    {
         let cx = cx.begin(rule, place);
         match check {
             Check::Item(check) => check(&tool.item, cx),
@@ -150,6 +157,6 @@ fn on_item(checks: &[(&'static Rule, &Check)], item: ItemView<'_>, index: usize,
         }
     }
     for draft in &mut cx.drafts {
-        draft.is_filtered_out = is_filtered_out;
+        (draft.is_filtered_out, draft.is_app_only) = (is_filtered_out, is_app_only);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{ItemKind, Restriction, Status, Transport, Version, Violation};
+use super::{ItemKind, LoginFault, Restriction, Status, Transport, Version, Violation};
 use crate::targets::Construct;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,15 +55,17 @@ impl List {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct ProtocolFault {
-    /// From [`super::keys::protocol`].
+    /// Baselines hold its hash, so it never changes. See [`super::keys::protocol`].
     pub key: String,
     /// A clause in lower case.
     pub problem: String,
+    /// What the server's author should change.
+    pub fix: &'static str,
 }
 
 impl ProtocolFault {
-    pub(crate) fn new(key: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self { key: key.into(), problem: problem.into() }
+    pub(crate) fn new(key: impl Into<String>, problem: impl Into<String>, fix: &'static str) -> Self {
+        Self { key: key.into(), problem: problem.into(), fix }
     }
 }
 
@@ -73,6 +75,7 @@ pub(crate) enum Observation {
     Noise(String),
     /// Such a line, or a blank one, came after the handshake.
     LateNoise,
+    /// The rule that lists its construct reports it.
     BadMessage {
         fault: ProtocolFault,
         construct: &'static Construct,
@@ -102,6 +105,17 @@ pub(crate) enum Observation {
     },
 }
 
+impl Observation {
+    /// A fault that the first release did not look for.
+    pub(crate) fn breach(fault: ProtocolFault, construct: &'static Construct) -> Self {
+        Self::BadMessage { fault, construct, since: 2 }
+    }
+
+    pub(crate) fn is_of(&self, wanted: &Construct) -> bool {
+        matches!(self, Self::BadMessage { construct, .. } if *construct == wanted)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Capture {
     pub source: CaptureSource,
@@ -109,6 +123,8 @@ pub(crate) struct Capture {
     pub version: Option<Version>,
     pub transport: Option<Transport>,
     pub server_info: Option<Value>,
+    /// The keys of its `extensions` capability.
+    pub extensions: Vec<String>,
     /// As an item, `{"instructions": …}`, so that rules and the lock treat it like any declaration.
     pub instructions: List,
     pub tools: List,
@@ -125,6 +141,7 @@ impl Capture {
             version: None,
             transport: None,
             server_info: None,
+            extensions: Vec::new(),
             instructions: List::default(),
             tools: List::default(),
             resources: List::default(),
@@ -169,10 +186,14 @@ impl Capture {
     }
 
     pub(crate) fn observe(&mut self, observation: Observation) {
-        // A server can repeat a fault, with variations, for as long as it is listened to.
-        if self.observations.len() < 100 && !self.observations.contains(&observation) {
+        if self.observations.len() < crate::limits::OBSERVATIONS && !self.observations.contains(&observation)
+        {
             self.observations.push(observation);
         }
+    }
+
+    pub(crate) fn is_stateless(&self) -> bool {
+        self.version.is_some_and(Version::is_stateless)
     }
 
     pub(crate) fn is_whole(&self) -> bool {
@@ -203,6 +224,8 @@ pub(crate) struct FailureReason {
     pub by_choice: bool,
     /// Its process ended, which no client survives.
     pub has_ended: bool,
+    /// It timed out before its handshake, and nothing says that it was more than slow.
+    pub is_slow_start: bool,
     /// What the policy forbids, where that showed only after the entry was admitted.
     pub violation: Option<Box<Violation>>,
 }
@@ -241,15 +264,30 @@ pub(crate) struct Inspection {
     /// A failed server may still have declared something first.
     pub capture: Option<Arc<Capture>>,
     pub elapsed: Option<Duration>,
+    /// How long its handshake took from its start, without the time that it waited for a core.
+    pub start_time: Option<Duration>,
+    /// What would stop a client's login, if it asked for one.
+    pub login_faults: Vec<LoginFault>,
 }
 
 impl Inspection {
     pub(crate) fn unseen(status: Status, reason: FailureReason) -> Self {
-        Self { status, reason: Some(reason), capture: None, elapsed: None }
+        Self {
+            status,
+            reason: Some(reason),
+            capture: None,
+            elapsed: None,
+            start_time: None,
+            login_faults: Vec::new(),
+        }
     }
 
     pub(crate) fn seen(status: Status, capture: Capture) -> Self {
-        Self { status, reason: None, capture: Some(Arc::new(capture)), elapsed: None }
+        Self {
+            reason: None,
+            capture: Some(Arc::new(capture)),
+            ..Self::unseen(status, FailureReason::default())
+        }
     }
 
     /// The capture, if all of its tools are in it, whatever became of the lists after those.

@@ -7,6 +7,9 @@ use crate::text::{canonical, words};
 /// The members that a model is sent.
 pub(crate) const SENT: [&str; 3] = ["name", "description", "inputSchema"];
 
+/// The type of a resource that holds an MCP App.
+pub(crate) const APP_MEDIA_TYPE: &str = "text/html;profile=mcp-app";
+
 const DESTRUCTIVE_VERBS: &[&str] = &[
     "delete",
     "remove",
@@ -60,6 +63,14 @@ pub(crate) fn name_writes(name: &str) -> bool {
 
 pub(crate) fn hint(tool: &Value, name: &str) -> Option<bool> {
     tool.get("annotations")?.get(name)?.as_bool()
+}
+
+/// Whether only an MCP App may see the tool, so that a host keeps it from the model.
+pub(crate) fn is_app_only(tool: &Value) -> bool {
+    let audience = tool["_meta"]["ui"]["visibility"].as_array();
+    audience.is_some_and(|names| {
+        names.iter().any(|name| name == "app") && !names.iter().any(|name| name == "model")
+    })
 }
 
 /// Whether the tool changes anything, by its hints or else by its name.

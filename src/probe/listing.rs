@@ -1,58 +1,138 @@
 //! Reads every page of each list that the server declares.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::handshake;
 use super::session::{METHOD_NOT_FOUND, Session};
+use super::{caching, greeting};
 use crate::input::saved;
 use crate::limits;
-use crate::model::{Capture, ItemKind, Observation, Outcome, keys};
+use crate::model::{Capture, ItemKind, Observation, Outcome, ProtocolFault, keys};
 use crate::probe::transport::{Connection, Failure, Tracer};
 use crate::syntax::raw::{self, Shallow};
+use crate::targets::stateless;
 use crate::text::{canonical, fmt, pointer};
 
-fn capability(kind: ItemKind) -> &'static str {
-    if kind == ItemKind::ResourceTemplate { "resources" } else { kind.key() }
+/// How long a server that says that its tools may change is given to announce more of them.
+const CHANGE_WAIT: Duration = Duration::from_millis(300);
+/// The same for one that has listed none, and so is probably still loading them.
+const FIRST_TOOLS_WAIT: Duration = Duration::from_secs(2);
+const MOST_REREADINGS: usize = 5;
+
+pub(super) fn is_declared(kind: ItemKind, capabilities: &Value) -> bool {
+    let capability = if kind == ItemKind::ResourceTemplate { "resources" } else { kind.key() };
+    capabilities.get(capability).is_some_and(|declared| !declared.is_null() && *declared != false)
 }
 
-pub(super) async fn read_all(session: &mut Session, capabilities: &Value) -> Result<(), Failure> {
-    let is_declared = |kind: &ItemKind| {
-        capabilities.get(capability(*kind)).is_some_and(|declared| !declared.is_null() && *declared != false)
-    };
-    let declared: Vec<ItemKind> = ItemKind::LISTED.into_iter().filter(is_declared).collect();
+pub(super) async fn read_all(
+    session: &mut Session,
+    capabilities: &Value,
+    follows_changes: bool,
+) -> Result<(), Failure> {
+    let declared: Vec<ItemKind> =
+        ItemKind::LISTED.into_iter().filter(|kind| is_declared(*kind, capabilities)).collect();
     for kind in &declared {
         session.capture.list_mut(*kind).outcome = Outcome::Unread;
     }
+    // Under 2026-07-28 changes are announced only to a client that subscribes.
+    let may_change =
+        follows_changes && capabilities["tools"]["listChanged"] == true && !session.capture.is_stateless();
+    if may_change && let Some(Connection::Streamable(http)) = &mut session.connection {
+        http.listen();
+    }
     let mut may_renew = true;
-    for kind in declared {
-        let mut read = read_pages(session, kind).await;
-        if may_renew
-            && has_lost_session(session, &read)
-            && let Some(version) = session.version
-        {
-            may_renew = false;
-            handshake::initialize(session, version).await?;
-            read = read_pages(session, kind).await;
-        }
-        // Once the tools are listed, trouble with another list must not cost us those.
-        let has_tools = session.capture.tools.outcome == Outcome::Complete;
-        session.capture.list_mut(kind).outcome = match read {
-            Err(Failure::Refused(refusal))
-                if kind == ItemKind::ResourceTemplate && refusal.code == Some(METHOD_NOT_FOUND) =>
-            {
-                Outcome::Absent
-            }
-            Err(Failure::Refused(refusal)) if refusal.code.is_some() || has_tools => {
-                let is_unknown_method = refusal.code == Some(METHOD_NOT_FOUND);
-                Outcome::Refused { error: refusal.describe(&session.tracer), is_unknown_method }
-            }
-            Err(Failure::Unauthorized(_)) if has_tools => Outcome::Forbidden,
-            other => other?,
-        };
+    for kind in &declared {
+        read(session, *kind, &mut may_renew).await?;
+    }
+    if follows_changes {
+        follow_changes(session, &declared, may_change).await?;
     }
     Ok(())
+}
+
+/// Reads again each list that the server says has changed, until it stays the same.
+async fn follow_changes(
+    session: &mut Session,
+    declared: &[ItemKind],
+    may_change: bool,
+) -> Result<(), Failure> {
+    for _ in 0..MOST_REREADINGS {
+        if may_change {
+            let has_tools = !session.capture.tools.items.is_empty();
+            session.await_change(if has_tools { CHANGE_WAIT } else { FIRST_TOOLS_WAIT }).await;
+        }
+        let mut have_tools_changed = false;
+        for kind in declared {
+            if session.changed.contains(kind) && session.capture.list(*kind).outcome == Outcome::Complete {
+                let before = std::mem::take(&mut session.capture.list_mut(*kind).items);
+                session.capture.list_mut(*kind).outcome = Outcome::Unread;
+                read(session, *kind, &mut false).await?;
+                have_tools_changed |= *kind == ItemKind::Tool && session.capture.tools.items != before;
+            }
+        }
+        if !have_tools_changed {
+            return Ok(());
+        }
+    }
+    if session.changed.contains(&ItemKind::Tool) && session.capture.tools.outcome == Outcome::Complete {
+        session.capture.tools.outcome = Outcome::CutOff("it changes each time that it is read".into());
+    }
+    Ok(())
+}
+
+async fn read(session: &mut Session, kind: ItemKind, may_renew: &mut bool) -> Result<(), Failure> {
+    session.changed.remove(&kind);
+    let mut read = read_pages(session, kind).await;
+    if *may_renew
+        && has_lost_session(session, &read)
+        && let Some(version) = session.version
+    {
+        *may_renew = false;
+        greeting::initialize(session, version).await?;
+        read = read_pages(session, kind).await;
+    }
+    // Once the tools are listed, trouble with another list must not cost us those.
+    let has_tools = session.capture.tools.outcome == Outcome::Complete;
+    session.capture.list_mut(kind).outcome = match read {
+        Err(Failure::Refused(refusal))
+            if kind == ItemKind::ResourceTemplate && refusal.code == Some(METHOD_NOT_FOUND) =>
+        {
+            Outcome::Absent
+        }
+        Err(Failure::Refused(refusal)) if refusal.code.is_some() || has_tools => {
+            let is_unknown_method = refusal.code == Some(METHOD_NOT_FOUND);
+            Outcome::Refused { error: refusal.describe(&session.tracer), is_unknown_method }
+        }
+        Err(Failure::Unauthorized(_)) if has_tools => Outcome::Forbidden,
+        other => other?,
+    };
+    Ok(())
+}
+
+/// Judges the members that a page has beside its items. `scope` is the first page's `cacheScope`.
+fn judge_page(session: &mut Session, kind: ItemKind, text: &str, page: &Shallow, scope: &mut Option<Value>) {
+    let member = |key: &str| raw::value(&text[page.get(key)?.span.clone()]).ok();
+    if member("resultType").is_some_and(|kind| kind.is_string() && kind != "complete") {
+        let problem = format!("its answer to {} has a \"resultType\" other than \"complete\"", kind.method());
+        let fix = "Answer a list in full. Only a call, a read or a prompt may ask for input.";
+        session.note(
+            ProtocolFault::new(keys::protocol::result_type(kind.method()), problem, fix),
+            stateless::OTHER_RESULT_TYPE,
+        );
+    }
+    if session.capture.is_stateless() {
+        caching::judge(session, kind.method(), member);
+        if let Some(own) = member("cacheScope")
+            && *scope.get_or_insert(own.clone()) != own
+        {
+            caching::note_mixed_scopes(session, kind.method());
+        }
+    }
+    for fault in saved::page_faults(text, page, kind) {
+        session.capture.observe(fault);
+    }
 }
 
 fn has_lost_session(session: &Session, read: &Result<Outcome, Failure>) -> bool {
@@ -61,30 +141,22 @@ fn has_lost_session(session: &Session, read: &Result<Outcome, Failure>) -> bool 
     had_session && refusal.status == Some(404) && refusal.code != Some(METHOD_NOT_FOUND)
 }
 
-async fn read_pages(session: &mut Session, kind: ItemKind) -> Result<Outcome, Failure> {
+pub(super) async fn read_pages(session: &mut Session, kind: ItemKind) -> Result<Outcome, Failure> {
     let past = |limit: usize, noun| {
         Ok(Outcome::CutOff(format!("it has more than the limit of {}", fmt::count(limit, noun))))
     };
     let mut cursors = HashSet::new();
     let mut params = json!({});
-    let mut values = 0;
+    let (mut values, mut scope) = (0, None);
     // How many items the first page had, and whether its cursor was empty.
     let mut first_page = None;
     session.capture.list_mut(kind).items.clear();
     for _ in 0..limits::PAGES {
         let answer = session.request(kind.method(), params).await?;
-        let (text, capture) = (answer.text.as_str(), &mut session.capture);
-        let page = Shallow::of_checked(text, &answer.result);
+        let (text, page) = (answer.text.as_str(), Shallow::of_checked(&answer.text, &answer.result));
+        judge_page(session, kind, text, &page, &mut scope);
+        let capture = &mut session.capture;
         let string = |key| page.get(key).and_then(|member| raw::string(&text[member.span.clone()]));
-        if string("resultType").is_some_and(|kind| kind != "complete") {
-            return Err(Failure::malformed(
-                keys::protocol::result_type(kind.method()),
-                format!("its answer to {} has a \"resultType\" other than \"complete\"", kind.method()),
-            ));
-        }
-        for fault in saved::page_faults(text, &page, kind) {
-            capture.observe(fault);
-        }
         let missing = || Observation::BadPage {
             pointer: format!("/{}", kind.key()),
             problem: format!("The result of {} has no \"{}\".", kind.method(), kind.key()),

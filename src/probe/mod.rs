@@ -4,27 +4,38 @@
 
 mod admission;
 mod allowed_commands;
+pub(crate) mod auth;
+mod caching;
+mod diagnosis;
 mod document;
+mod extras;
+mod frames;
+mod greeting;
 mod handshake;
 mod inspect;
 mod listing;
+mod messages;
+mod needs;
 mod origin;
 mod paths;
 mod plan;
 pub(crate) mod plugins;
 pub(crate) mod registry;
+mod remote;
 mod scheduler;
 mod server;
 mod session;
 mod sharing;
 pub(crate) mod transport;
+mod visit;
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+pub(crate) use diagnosis::last_lines;
 pub(crate) use document::document;
-pub(crate) use inspect::last_lines;
+pub(crate) use remote::Remote;
 pub(crate) use scheduler::{Cache, Hooks};
 pub(crate) use server::{Probed, ProbedServer};
 
@@ -35,13 +46,15 @@ use crate::input::tree::Tree;
 use crate::input::{Group, Inputs, ServerInput, sources};
 use crate::limits;
 use crate::model::{
-    FailureReason, Inspection, ItemKind, Origin, ServerId, Shard, Status, Transport, Version, name_of,
+    CATALOGUE, FailureReason, ItemKind, OlderFile, Origin, ServerId, Shard, Status, Target, Transport,
+    Version, name_of,
 };
 use crate::options::Options;
 use crate::store::lock::{Lock, PathNormalizer};
 use crate::text::canonical;
 use crate::text::redact::Redactor;
 use inspect::Inspector;
+use needs::Needs;
 use plan::{LeftOut, Plan, Planner};
 use scheduler::Scheduler;
 use transport::NetworkPolicy;
@@ -53,6 +66,8 @@ pub(crate) struct Prober<'a> {
     pub normalizer: &'a PathNormalizer,
     /// `None` negotiates.
     pub version: Option<Version>,
+    pub targets: &'a [Target],
+    pub older_file: Option<OlderFile>,
 }
 
 /// Gives the reason not to start a server that could be started, if there is one.
@@ -165,7 +180,7 @@ impl Prober<'_> {
         redactor: &mut Redactor,
     ) -> Result<()> {
         let policy = &self.gate_files.policy.keys;
-        let mut planner = Planner::new(policy, self.tree, &self.options.answers, redactor);
+        let mut planner = Planner::new(policy, self.tree, self.options, redactor);
         let mut waiting: Vec<(&mut ProbedServer, Plan, Vec<String>)> = Vec::new();
         for server in probed.servers_mut().filter(|server| server.awaits_connection()) {
             let input = server.input.clone();
@@ -186,38 +201,45 @@ impl Prober<'_> {
                 }
             }
         }
-        let network = NetworkPolicy {
-            allowed_domains: policy.allowed_domains.clone(),
-            bans_sse: policy.banned_transports.contains(&Transport::Sse),
-            ..NetworkPolicy::default()
-        };
-        let scheduler = Scheduler {
-            inspector: Inspector {
-                timeout: self.options.timeout,
-                version: self.version,
-                network: Arc::new(network),
-            },
-            jobs: self.options.jobs,
-            inputs,
-            hooks,
-        };
-        let launches =
-            sharing::launches(self.tree, waiting.iter().map(|(server, plan, _)| (&**server, plan)));
-        let inspections: Vec<Inspection> = scheduler.run(&launches, redactor)?;
-        for (launch, inspection) in launches.iter().zip(inspections) {
-            for (index, _) in &launch.servers {
+        let scheduler =
+            Scheduler { inspector: self.inspector(inputs), jobs: self.options.jobs, inputs, hooks };
+        let planned = waiting.iter().map(|(server, plan, _)| (&**server, plan, self.needs_of(server, plan)));
+        let launches = sharing::launches(self.tree, planned);
+        for (launch, listings) in launches.iter().zip(scheduler.run(&launches, redactor)?) {
+            for ((index, _), needs) in launch.servers.iter().zip(&launch.needs) {
                 let (server, _, unset) = &mut waiting[*index];
-                server.attempt = Some(inspection.clone());
+                let (inspection, other_era) = listings.for_entry(*needs);
+                let has_failed = inspection.status == Status::Failed;
+                (server.attempt, server.other_era) = (Some(inspection), other_era);
+                server.of_first_release.clone_from(&listings.of_first_release);
                 if !unset.is_empty() {
                     // The first release did not try such a server. If it fails, it may only need the variable.
                     server.seen_since = 2;
-                    if inspection.status == Status::Failed {
+                    if has_failed {
                         server.skip(Status::Skipped, plan::unset_variables(unset.clone()));
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    fn inspector(&self, inputs: &Inputs) -> Inspector {
+        let policy = &self.gate_files.policy.keys;
+        let network = NetworkPolicy {
+            allowed_domains: policy.allowed_domains.clone(),
+            bans_sse: policy.banned_transports.contains(&Transport::Sse),
+            ..NetworkPolicy::default()
+        };
+        Inspector { version: self.version, network: Arc::new(network), memory: inputs.memory.clone() }
+    }
+
+    fn needs_of(&self, server: &ProbedServer, plan: &Plan) -> Needs {
+        let has_older_lock = self.gate_files.lock.as_ref().is_some_and(|lock| lock.catalogue < CATALOGUE);
+        Needs {
+            recalls_first_release: has_older_lock || self.older_file.is_some(),
+            ..Needs::of(server, plan, self.targets, self.options.timeout)
+        }
     }
 
     /// Finds the lines of the policy's `sources` that declare each live server's tools and prompts.

@@ -15,8 +15,11 @@ use crate::input::tree::Tree;
 use crate::input::workspace::{self};
 use crate::limits;
 use crate::model::{FailureReason, Field, Passthrough, Restriction, Status, Target, Transport, keys};
+use crate::options::Options;
+use crate::probe::auth::{Credentials, Grant};
 use crate::probe::transport::process::Program;
-use crate::probe::transport::{Credentials, Grant, HttpPlan, environment};
+use crate::probe::transport::{HttpPlan, environment};
+use crate::store::logins::LoginFile;
 use crate::store::policy::{Auth, Policy};
 use crate::syntax::SourceFile;
 use crate::text::fmt::{self, quote};
@@ -29,6 +32,16 @@ pub(crate) enum Plan {
     Http(Box<HttpPlan>),
 }
 
+impl Plan {
+    pub(super) fn transport(&self) -> Transport {
+        match self {
+            Self::Stdio(_) => Transport::Stdio,
+            Self::Http(http) if http.is_sse => Transport::Sse,
+            Self::Http(_) => Transport::Http,
+        }
+    }
+}
+
 pub(super) const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 
 pub(crate) struct Planner<'a> {
@@ -39,6 +52,7 @@ pub(crate) struct Planner<'a> {
     /// Learns every value that is expanded.
     pub redactor: &'a mut Redactor,
     pub inherited: BTreeMap<String, String>,
+    pub uses_logins: bool,
 }
 
 /// What an entry names, and its server does not get.
@@ -75,7 +89,7 @@ impl<'a> Planner<'a> {
     pub(crate) fn new(
         policy: &'a Policy,
         tree: &'a Tree,
-        inputs: &'a BTreeMap<String, String>,
+        options: &'a Options,
         redactor: &'a mut Redactor,
     ) -> Self {
         let inherited = environment::inherited(|name| policy.passes(name));
@@ -86,7 +100,7 @@ impl<'a> Planner<'a> {
                 redactor.add_found_in(value)
             }
         }
-        Self { policy, tree, inputs, redactor, inherited }
+        Self { policy, tree, inputs: &options.answers, redactor, inherited, uses_logins: options.use_logins }
     }
 
     /// `left_out` learns what the server will not get, whether or not it can be started.
@@ -349,7 +363,10 @@ impl Expansion<'_, '_> {
             }
         }
         let helper = spec.headers_helper.as_ref().map(|helper| self.helper(helper, address));
-        let mut plan = HttpPlan { url: Self::address(address)?, is_sse, headers, helper, credentials: None };
+        let url = Self::address(address)?;
+        let login =
+            LoginFile::of(&url, &self.planner.tree.workspace.root).ok().filter(|_| self.planner.uses_logins);
+        let mut plan = HttpPlan { url, is_sse, headers, helper, credentials: None, login };
         if let Some((url, body)) = &spec.token_refresh {
             let (token_url, grant) =
                 (Some(Self::address(&self.expand(url)?)?), Grant::JsonBody(self.pairs(body)?));

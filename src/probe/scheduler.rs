@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::Semaphore;
 
 use super::inspect::Inspector;
+use super::needs::Needs;
 use super::plan::Plan;
 use super::sharing::SharedPlan;
-use super::transport::{self, Allowance, Observer, Tracer};
+use super::transport::{self, Observer, Tracer};
+use super::visit::{Listings, Visit};
 use crate::error::Result;
 use crate::input::Inputs;
-use crate::limits;
 use crate::model::{FailureReason, Inspection, ServerId, Status};
 use crate::text::redact::Redactor;
 
@@ -22,21 +23,29 @@ pub(crate) struct Hooks {
     pub cache: Option<Arc<Cache>>,
 }
 
-/// A server's inspection, and the tokens that its connection learned.
-type Listed = (Inspection, Redactor);
+/// A server's listings, and the tokens that its connections learned.
+type Listed = (Listings, Redactor);
+/// The servers that a result was for, and what they needed.
+type Cached = (Vec<ServerId>, Vec<Needs>, Listed);
 
 /// Earlier results, so that `watch` restarts only what changed.
 #[derive(Default)]
-pub(crate) struct Cache(Mutex<HashMap<Plan, (Vec<ServerId>, Listed)>>);
+pub(crate) struct Cache(Mutex<HashMap<Plan, Cached>>);
 
 impl Cache {
-    fn results(&self) -> MutexGuard<'_, HashMap<Plan, (Vec<ServerId>, Listed)>> {
+    fn results(&self) -> MutexGuard<'_, HashMap<Plan, Cached>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Drops every result that was for a server which passes the test.
     pub(crate) fn forget(&self, test: impl Fn(&ServerId) -> bool) {
-        self.results().retain(|_, (servers, _)| !servers.iter().any(&test));
+        self.results().retain(|_, (servers, ..)| !servers.iter().any(&test));
+    }
+
+    fn get(&self, launch: &SharedPlan) -> Option<Listed> {
+        let results = self.results();
+        let (_, needs, listed) = results.get(&launch.identity)?;
+        launch.needs.iter().all(|wanted| needs.contains(wanted)).then(|| listed.clone())
     }
 
     /// Keeps only what this run used. A config that cannot be read at the moment keeps its part.
@@ -48,10 +57,10 @@ impl Cache {
                 .any(|config| config.unreadable.is_some() && config.name() == id.config.as_deref())
         };
         let mut results = self.results();
-        results.retain(|_, (servers, _)| servers.iter().any(is_unreadable));
+        results.retain(|_, (servers, ..)| servers.iter().any(is_unreadable));
         for (launch, listed) in launches.iter().zip(listed) {
             let servers = launch.servers.iter().map(|(_, id)| id.clone()).collect();
-            results.insert(launch.identity.clone(), (servers, listed.clone()));
+            results.insert(launch.identity.clone(), (servers, launch.needs.clone(), listed.clone()));
         }
     }
 }
@@ -64,8 +73,8 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
-    /// One inspection for each launch, once every process has ended.
-    pub(super) fn run(&self, launches: &[SharedPlan], redactor: &mut Redactor) -> Result<Vec<Inspection>> {
+    /// The listings of each launch, once every process has ended.
+    pub(super) fn run(&self, launches: &[SharedPlan], redactor: &mut Redactor) -> Result<Vec<Listings>> {
         let listed = if launches.is_empty() { Vec::new() } else { self.list_all(launches, redactor)? };
         if let Some(cache) = &self.hooks.cache {
             cache.replace(launches, &listed, self.inputs);
@@ -73,7 +82,7 @@ impl Scheduler<'_> {
         for (_, learned) in &listed {
             redactor.merge(learned);
         }
-        Ok(listed.into_iter().map(|(inspection, _)| inspection).collect())
+        Ok(listed.into_iter().map(|(listings, _)| listings).collect())
     }
 
     fn list_all(&self, launches: &[SharedPlan], redactor: &Redactor) -> Result<Vec<Listed>> {
@@ -84,18 +93,11 @@ impl Scheduler<'_> {
         let known = Arc::new(redactor.clone());
         let mut tasks = Vec::new();
         for launch in launches {
-            let cached = self
-                .hooks
-                .cache
-                .as_ref()
-                .and_then(|cache| Some(cache.results().get(&launch.identity)?.1.clone()));
+            let cached = self.hooks.cache.as_ref().and_then(|cache| cache.get(launch));
             let name = launch.servers.first().map(|(_, id)| id.name.clone()).unwrap_or_default();
             let tracer = Arc::new(Tracer::new(name, known.clone(), self.hooks.observer.clone()));
-            let allowance = Arc::new(Allowance::new(self.inputs.memory.clone()));
-            let (mut inspector, plan) = (self.inspector.clone(), launch.plan.clone());
-            if launch.is_awaited_longer && inspector.timeout == limits::USUAL_TIMEOUT {
-                inspector.timeout = limits::PATIENT_TIMEOUT;
-            }
+            let (inspector, plan, needs) =
+                (self.inspector.clone(), launch.plan.clone(), launch.needs.clone());
             let (slots, local_slots) = (slots.clone(), local_slots.clone());
             tasks.push(runtime.spawn(async move {
                 if let Some(listed) = cached {
@@ -104,10 +106,15 @@ impl Scheduler<'_> {
                 let _local_slot =
                     if matches!(plan, Plan::Stdio(_)) { local_slots.acquire().await.ok() } else { None };
                 let _slot = slots.acquire().await;
-                list_one(&inspector, &plan, tracer, allowance).await
+                list_one(Visit { inspector: &inspector, plan: &plan, needs: &needs, tracer: &tracer }).await
             }));
         }
-        let lost = |_| (Inspection::unseen(Status::Failed, FailureReason::internal()), Redactor::default());
+        let lost = |_| {
+            (
+                Listings::only(Inspection::unseen(Status::Failed, FailureReason::internal())),
+                Redactor::default(),
+            )
+        };
         let listed = tasks.into_iter().map(|task| runtime.block_on(task).unwrap_or_else(lost)).collect();
         // A name look-up that hangs cannot be cancelled, and must not hold up the exit.
         runtime.shutdown_background();
@@ -124,22 +131,15 @@ fn most_local(jobs: usize) -> usize {
     }
 }
 
-async fn list_one(
-    inspector: &Inspector,
-    plan: &Plan,
-    tracer: Arc<Tracer>,
-    allowance: Arc<Allowance>,
-) -> Listed {
+async fn list_one(visit: Visit<'_>) -> Listed {
+    let tracer = visit.tracer;
     let label = tracer.excerpt(&tracer.server, 60);
     if let Some(observer) = &tracer.observer {
         observer.started(&label);
     }
-    let (inspection, connection) = inspector.inspect(plan, tracer.clone(), allowance).await;
-    if let Some(connection) = connection {
-        connection.close().await;
-    }
+    let listings = visit.run().await;
     if let Some(observer) = &tracer.observer {
         observer.finished(&label);
     }
-    (inspection, tracer.learned().clone())
+    (listings, tracer.learned().clone())
 }

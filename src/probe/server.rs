@@ -7,7 +7,9 @@ use super::plugins::PluginAnswer;
 use crate::input::saved::Places;
 use crate::input::sources::Declarations;
 use crate::input::{Group, ServerInput};
-use crate::model::{FailureReason, Inspection, MissingFiles, Origin, ServerId, Shard, Status, Violation};
+use crate::model::{
+    Capture, FailureReason, Inspection, MissingFiles, Origin, ServerId, Shard, Status, Violation,
+};
 use crate::store::lock::{Lock, LockEntry};
 use crate::text::fmt;
 use crate::text::redact::Redactor;
@@ -31,6 +33,10 @@ pub(crate) struct ProbedServer {
     pub violations: Vec<Violation>,
     /// `None` for a saved list, which is parsed each time that it is needed, since a fleet's would fill the memory.
     pub(super) attempt: Option<Inspection>,
+    /// What the clients get that open the other way than its own, if that is another protocol era.
+    pub other_era: Option<Inspection>,
+    /// What the first release would have seen, where a baseline or a lock of its time is in use.
+    pub of_first_release: Option<Arc<Capture>>,
     /// The first revision of the catalogue that would have started it here.
     pub seen_since: u32,
     pub lock_index: Option<usize>,
@@ -51,6 +57,8 @@ impl ProbedServer {
             env_digest: None,
             violations: Vec::new(),
             attempt: None,
+            other_era: None,
+            of_first_release: None,
             seen_since: 1,
             lock_index: None,
             stray_env_lines: Vec::new(),

@@ -1,33 +1,56 @@
-//! JSON-RPC over a connection, one request at a time, noting whatever the server gets wrong.
+//! JSON-RPC over a connection, one request at a time.
 
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::limits;
-use crate::model::{Capture, Observation, ProtocolFault, Version, keys};
-use crate::probe::transport::{Allowance, Connection, Failure, Refusal, Tracer};
+use super::messages::Heard;
+use super::transport::{Allowance, Connection, Failure, Noticed, Tracer};
+use crate::model::{Capture, CaptureSource, ItemKind, Observation, ProtocolFault, Version, keys};
 use crate::syntax::Span;
-use crate::syntax::raw::{self, Shallow};
+use crate::syntax::raw;
 use crate::targets::{Construct, servers};
-use crate::text::fmt;
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+/// How often a request is sent again after its response was cut off.
+const MOST_REPEATS: u32 = 2;
 
 pub(super) struct Session {
     pub connection: Option<Connection>,
     pub tracer: Arc<Tracer>,
     pub allowance: Arc<Allowance>,
+    pub noticed: Noticed,
     pub capture: Capture,
     /// The version that requests are sent under.
     pub version: Option<Version>,
+    /// What we declare as a client.
     pub capabilities: Value,
     /// The request under way.
     pub method: Option<&'static str>,
+    pub last_id: u64,
     pub is_opening_stream: bool,
     pub received_bytes: usize,
-    last_id: u64,
+    pub probe: Probe,
+    /// When `initialize` followed it.
+    pub given_up_on_probe: Option<Instant>,
+    /// The lists that the server has announced a change of, since each was last asked for.
+    pub changed: HashSet<ItemKind>,
+    pub has_logged: bool,
+    /// A line on stdout looked like part of a message that is spread over several.
+    pub has_split_message: bool,
+}
+
+/// What became of `server/discover` as the first message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Probe {
+    NotSent,
+    /// It had this id.
+    Unanswered(u64),
+    Answered,
+    /// It offered 2026-07-28, when we had already gone on with `initialize`.
+    AcceptedLate,
 }
 
 /// The text of a message, and where its `result` is. Results stay raw, so one bad item cannot lose the rest.
@@ -36,30 +59,29 @@ pub(super) struct Answer {
     pub result: Span,
 }
 
-enum Heard {
-    Answer(Span),
-    /// A response with an id that was never sent.
-    Stray(String),
-    Other,
-}
-
 pub(super) fn client_info() -> Value {
     json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")})
 }
 
 impl Session {
-    pub(super) fn new(tracer: Arc<Tracer>, allowance: Arc<Allowance>, capture: Capture) -> Self {
+    pub(super) fn new(tracer: Arc<Tracer>, allowance: Arc<Allowance>, capabilities: Value) -> Self {
         Self {
             connection: None,
             tracer,
             allowance,
-            capture,
+            noticed: Noticed::default(),
+            capture: Capture::new(CaptureSource::Live),
             version: None,
-            capabilities: json!({}),
+            capabilities,
             method: None,
+            last_id: 0,
             is_opening_stream: false,
             received_bytes: 0,
-            last_id: 0,
+            probe: Probe::NotSent,
+            given_up_on_probe: None,
+            changed: HashSet::new(),
+            has_logged: false,
+            has_split_message: false,
         }
     }
 
@@ -72,10 +94,23 @@ impl Session {
         }
     }
 
+    pub(super) fn is_stdio(&self) -> bool {
+        matches!(self.connection, Some(Connection::Stdio(_)))
+    }
+
     fn connection(&mut self) -> Result<&mut Connection, Failure> {
         self.connection.as_mut().ok_or_else(|| {
             Failure::broken("the connection is closed", "Run with --verbose to see the traffic.")
         })
+    }
+
+    /// Notes a fault that the first release noticed too.
+    pub(super) fn note(&mut self, fault: ProtocolFault, construct: &'static Construct) {
+        self.capture.observe(Observation::BadMessage { fault, construct, since: 1 });
+    }
+
+    pub(super) fn note_breach(&mut self, fault: ProtocolFault, construct: &'static Construct) {
+        self.capture.observe(Observation::breach(fault, construct));
     }
 
     pub(super) async fn send(&mut self, mut message: Value) -> Result<(), Failure> {
@@ -85,47 +120,8 @@ impl Session {
         self.connection()?.send(&message, version).await
     }
 
-    pub(super) fn note(
-        &mut self,
-        key: impl Into<String>,
-        problem: impl Into<String>,
-        construct: &'static Construct,
-    ) {
-        self.note_since(1, key, problem, construct);
-    }
-
-    pub(super) fn note_since(
-        &mut self,
-        since: u32,
-        key: impl Into<String>,
-        problem: impl Into<String>,
-        construct: &'static Construct,
-    ) {
-        self.capture.observe(Observation::BadMessage {
-            fault: ProtocolFault::new(key, problem),
-            construct,
-            since,
-        });
-    }
-
-    fn is_stdio(&self) -> bool {
-        matches!(self.connection, Some(Connection::Stdio(_)))
-    }
-
-    /// For a fault that clients take differently on stdio and over HTTP.
-    fn by_transport(
-        &self,
-        on_stdio: &'static Construct,
-        over_http: &'static Construct,
-    ) -> &'static Construct {
-        if self.is_stdio() { on_stdio } else { over_http }
-    }
-
-    pub(super) async fn request(
-        &mut self,
-        method: &'static str,
-        mut params: Value,
-    ) -> Result<Answer, Failure> {
+    /// A request with an id of its own.
+    pub(super) fn message(&mut self, method: &'static str, mut params: Value) -> Value {
         if let Some(version) = self.version.filter(|version| version.is_stateless()) {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": version.as_str(),
@@ -134,8 +130,29 @@ impl Session {
             });
         }
         self.last_id += 1;
+        json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params})
+    }
+
+    pub(super) async fn request(&mut self, method: &'static str, params: Value) -> Result<Answer, Failure> {
         (self.method, self.is_opening_stream) = (Some(method), false);
-        self.send(json!({"id": self.last_id, "method": method, "params": params})).await?;
+        let mut repeats = 0;
+        loop {
+            let message = self.message(method, params.clone());
+            let outcome = match self.send(message).await {
+                Ok(()) => self.await_answer(method).await,
+                Err(failure) => Err(failure),
+            };
+            if !matches!(outcome, Err(Failure::Cut(_))) || repeats == MOST_REPEATS {
+                return outcome;
+            }
+            // Listing changes nothing, so it is safe to repeat.
+            repeats += 1;
+            tokio::time::sleep(Duration::from_millis(100) * repeats).await;
+        }
+    }
+
+    async fn await_answer(&mut self, method: &'static str) -> Result<Answer, Failure> {
+        const FIX: &str = "Copy each request's \"id\" into its response, and send no other response.";
         let mut stray: Option<String> = None;
         loop {
             let receiving = self.connection()?.receive();
@@ -145,24 +162,20 @@ impl Session {
                 Some(id) => match tokio::time::timeout(Duration::from_secs(2), receiving).await {
                     Ok(Ok(bytes)) => bytes,
                     _ => {
-                        return Err(Failure::malformed(
-                            keys::protocol::wrong_id(method),
-                            format!("it answered {method} with the id {id}, which was never sent"),
-                        ));
+                        let problem = format!("it answered {method} with the id {id}, which was never sent");
+                        return Err(Failure::malformed(keys::protocol::wrong_id(method), problem, FIX));
                     }
                 },
             };
-            self.allowance.drop_message();
             let text = self.decode(bytes)?;
             for message in self.messages_in(&text)? {
                 match self.hear(&text, &message).await? {
                     Heard::Answer(result) => {
                         if let Some(id) = stray {
-                            self.note(
-                                keys::protocol::STRAY_RESPONSE,
-                                format!("it sent a response with the id {id}, which was never sent"),
-                                servers::STRAY_RESPONSE,
-                            );
+                            let problem =
+                                format!("it sent a response with the id {id}, which was never sent");
+                            let fault = ProtocolFault::new(keys::protocol::STRAY_RESPONSE, problem, FIX);
+                            self.note(fault, servers::STRAY_RESPONSE);
                         }
                         self.allowance.keep_message(text.len(), raw::count_values(&text))?;
                         return Ok(Answer { text, result });
@@ -174,193 +187,20 @@ impl Session {
         }
     }
 
-    fn decode(&mut self, bytes: Vec<u8>) -> Result<String, Failure> {
-        self.received_bytes += bytes.len();
-        if self.received_bytes > limits::SERVER_BYTES + limits::MESSAGE_BYTES {
-            return Err(Failure::broken(
-                format!("it sent more than the limit of {} MiB", limits::SERVER_BYTES / limits::MIB),
-                "Stop it from writing so much.",
-            ));
-        }
-        let mut text = String::from_utf8(bytes).unwrap_or_else(|failure| {
-            if failure.as_bytes().trim_ascii_start().starts_with(b"{") {
-                self.note(
-                    keys::protocol::NOT_UTF8,
-                    "it sent a message that is not UTF-8",
-                    self.by_transport(servers::NOT_UTF8, servers::NOT_UTF8_OVER_HTTP),
-                );
+    /// Listens with no request open, until the tools have changed or the time is up.
+    pub(super) async fn await_change(&mut self, patience: Duration) {
+        let deadline = tokio::time::Instant::now() + patience;
+        while !self.changed.contains(&ItemKind::Tool) {
+            let Some(connection) = &mut self.connection else { return };
+            let Ok(Some(bytes)) = tokio::time::timeout_at(deadline, connection.receive_unasked()).await
+            else {
+                return;
+            };
+            // The lists are complete, so nothing that comes now is worth failing them for.
+            let Ok(text) = self.decode(bytes) else { return };
+            for message in self.messages_in(&text).unwrap_or_default() {
+                _ = self.hear(&text, &message).await;
             }
-            String::from_utf8_lossy(failure.as_bytes()).into_owned()
-        });
-        if self.is_stdio()
-            && let Some(message) = text.strip_prefix('\u{FEFF}').filter(|rest| rest.starts_with('{'))
-        {
-            let problem = "it wrote a byte-order mark before a message";
-            self.note(keys::protocol::BYTE_ORDER_MARK, problem, servers::BYTE_ORDER_MARK);
-            text = message.to_owned();
-        }
-        self.tracer.trace("<-", || text.trim());
-        Ok(text)
-    }
-
-    /// The messages in one frame: usually one, several in a batch, none in a stray line of text.
-    fn messages_in(&mut self, text: &str) -> Result<Vec<Shallow>, Failure> {
-        let whole = 0..text.len();
-        let is_message = |level: &Shallow| {
-            ["jsonrpc", "method", "result"].iter().any(|key| level.get(key).is_some())
-                || level.get("id").and(level.get("error")).is_some()
-        };
-        if raw::exceeds_values(text) {
-            return Err(Failure::broken(
-                format!("one message is past a limit: {}", raw::too_many_values()),
-                "Shorten the declarations.",
-            ));
-        }
-        let messages = match Shallow::read(text, &whole) {
-            Ok(Shallow::Array(spans)) => {
-                let batch =
-                    spans.into_iter().filter_map(|span| Shallow::read(text, &span).ok().filter(is_message));
-                let batch: Vec<_> = batch.collect();
-                if !batch.is_empty() && self.version != Some(Version::V2025_03_26) {
-                    self.note(
-                        keys::protocol::BATCH,
-                        "it sent a batch, which only version 2025-03-26 allows",
-                        self.by_transport(servers::BATCH, servers::BATCH_OVER_HTTP),
-                    );
-                }
-                batch
-            }
-            Ok(level) if is_message(&level) => vec![level],
-            Err(failure) if text.starts_with('{') && text.contains("\"jsonrpc\"") => {
-                return Err(Failure::malformed(
-                    keys::protocol::NOT_JSON,
-                    format!("it sent a message that is not valid JSON ({})", failure.cause),
-                ));
-            }
-            Err(_) if let Some(start) = self.glued_answer(text) => {
-                let noise = self.tracer.excerpt(&text[..start], 120);
-                let cause = format!(
-                    "it printed \"{noise}\" with no line break before its answer, which no client can then read"
-                );
-                return Err(Failure::broken(cause, "Write everything but messages to stderr."));
-            }
-            _ => Vec::new(),
-        };
-        if messages.is_empty() && self.is_stdio() && self.capture.version.is_some() {
-            self.capture.observe(Observation::LateNoise);
-        }
-        if messages.is_empty() && !text.trim().is_empty() {
-            let shown = |session: &Self| session.tracer.excerpt(text.trim(), 120);
-            if !self.is_stdio() {
-                return Err(Failure::malformed(
-                    keys::protocol::NOT_JSON_RPC,
-                    format!("its answer is no JSON-RPC message: {}", shown(self)),
-                ));
-            }
-            if !self
-                .capture
-                .observations
-                .iter()
-                .any(|observation| matches!(observation, Observation::Noise(_)))
-            {
-                self.capture.observe(Observation::Noise(shown(self)));
-            }
-        }
-        Ok(messages)
-    }
-
-    /// Where our answer starts, in a line that other text has spoilt. A log line may quote it, after a space.
-    fn glued_answer(&self, text: &str) -> Option<usize> {
-        let start = text.find("{\"")?;
-        let message = Shallow::read(text, &(start..text.len())).ok()?;
-        let is_ours = text[message.get("id")?.span.clone()] == self.last_id.to_string();
-        (is_ours && message.get("result").is_some() && !text[..start].ends_with(' ')).then_some(start)
-    }
-
-    async fn hear(&mut self, text: &str, message: &Shallow) -> Result<Heard, Failure> {
-        let value =
-            |key| message.get(key).map(|member| raw::value(&text[member.span.clone()]).unwrap_or_default());
-        let id = value("id").unwrap_or_default();
-        // The server's ids are a space of their own, so `method` decides what a message is.
-        if let Some(method) = value("method") {
-            if !id.is_null() {
-                self.answer(id, &method).await?;
-            }
-            return Ok(Heard::Other);
-        }
-        let error = value("error").filter(|error| !error.is_null());
-        let is_ours =
-            id.as_f64() == Some(self.last_id as f64) || id.as_str() == Some(&self.last_id.to_string());
-        // Over HTTP a response belongs to its request whatever id an error carries.
-        let is_refusal = error.is_some() && matches!(self.connection, Some(Connection::Streamable(_)));
-        if !is_ours && !is_refusal {
-            if id.is_null() {
-                self.note(
-                    keys::protocol::NO_ID,
-                    "it answered a notification, or sent a response without an id",
-                    servers::ANSWERED_NOTIFICATION,
-                );
-            }
-            let is_late = id.as_u64().is_some_and(|id| (1..self.last_id).contains(&id));
-            return Ok(if id.is_null() || is_late {
-                Heard::Other
-            } else {
-                Heard::Stray(self.tracer.excerpt(&fmt::show(&id), 40))
-            });
-        }
-        if let Some(error) = error {
-            return Err(Failure::Refused(Box::new(Refusal::from_error(&error, None))));
-        }
-        if value("jsonrpc").is_none_or(|version| version != "2.0") {
-            self.note(
-                keys::protocol::NO_JSONRPC,
-                "a response lacks \"jsonrpc\": \"2.0\"",
-                self.by_transport(servers::NO_JSONRPC, servers::NO_JSONRPC_OVER_HTTP),
-            );
-        }
-        if message.get("error").is_some() {
-            self.note(
-                keys::protocol::RESULT_AND_ERROR,
-                "a response has both \"result\" and \"error\"",
-                servers::RESULT_AND_ERROR,
-            );
-        }
-        if let Some(extra) = message.keys().find(|key| !["jsonrpc", "id", "result", "error"].contains(key)) {
-            let problem = format!(
-                "a response has the member {}, which JSON-RPC lacks",
-                fmt::quote(&self.tracer.excerpt(extra, 40))
-            );
-            self.note_since(2, keys::protocol::EXTRA_MEMBER, problem, servers::EXTRA_MEMBER);
-        }
-        if id.is_string() {
-            self.note(keys::protocol::STRING_ID, "it returned a numeric id as a string", servers::STRING_ID);
-        }
-        match message.get("result").filter(|result| text[result.span.clone()].starts_with('{')) {
-            Some(result) => Ok(Heard::Answer(result.span.clone())),
-            None => Err(Failure::malformed(
-                keys::protocol::no_result(self.method.unwrap_or_default()),
-                format!("its response to {} has no \"result\" object", self.waiting_for()),
-            )),
-        }
-    }
-
-    /// The server may be holding our result until its own request is answered.
-    async fn answer(&mut self, id: Value, method: &Value) -> Result<(), Failure> {
-        if self.version.is_some_and(Version::is_stateless) && self.capture.version.is_some() {
-            self.note(
-                keys::protocol::SERVER_REQUEST,
-                "it sent a request, which no server may do from version 2026-07-28",
-                servers::BROKEN_MESSAGE,
-            );
-            return Ok(());
-        }
-        let reply = match method.as_str() {
-            Some("ping") => json!({"id": id, "result": {}}),
-            _ => json!({"id": id, "error": {"code": METHOD_NOT_FOUND, "message": "Method not found"}}),
-        };
-        match self.send(reply).await {
-            Err(Failure::Refused(_)) => Ok(()),
-            other => other,
         }
     }
 }

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::ProbedServer;
+use super::needs::Needs;
 use super::plan::{PROJECT_VARIABLE, Plan};
 use super::transport::process::Program;
 use crate::input::config::launch::Container;
-use crate::input::config::{Config, Entry, Owner};
+use crate::input::config::{Entry, Owner};
 use crate::input::tree::Tree;
 use crate::model::ServerId;
 
@@ -18,17 +19,17 @@ pub(super) struct SharedPlan {
     pub identity: Plan,
     /// Each one's position among those given, and its id.
     pub servers: Vec<(usize, ServerId)>,
-    /// The client of each waits longer than is usual.
-    pub is_awaited_longer: bool,
+    /// Of each.
+    pub needs: Vec<Needs>,
 }
 
 pub(super) fn launches<'a>(
     tree: &Tree,
-    planned: impl Iterator<Item = (&'a ProbedServer, &'a Plan)>,
+    planned: impl Iterator<Item = (&'a ProbedServer, &'a Plan, Needs)>,
 ) -> Vec<SharedPlan> {
     let mut launches: Vec<SharedPlan> = Vec::new();
     let mut positions: HashMap<Plan, usize> = HashMap::new();
-    for (index, (server, plan)) in planned.enumerate() {
+    for (index, (server, plan, needs)) in planned.enumerate() {
         let mut identity = plan.clone();
         if let (Plan::Stdio(program), Some((_, entry))) = (&mut identity, server.input.entry()) {
             // Where an entry sets its own folder, the variable is all that tells two projects apart.
@@ -45,13 +46,10 @@ pub(super) fn launches<'a>(
                 plan: plan.clone(),
                 identity,
                 servers: Vec::new(),
-                is_awaited_longer: true,
+                needs: Vec::new(),
             });
         }
-        let is_patient = |(config, entry): (&Config, &Entry)| {
-            config.client.is_patient && entry.spec.node.get("timeout").is_none()
-        };
-        launches[position].is_awaited_longer &= server.input.entry().is_some_and(is_patient);
+        launches[position].needs.push(needs);
         launches[position].servers.push((index, server.id.clone()));
     }
     launches

@@ -5,24 +5,32 @@
 
 pub(crate) mod configs;
 mod construct;
+pub(crate) mod http;
 pub(crate) mod lab;
+pub(crate) mod logins;
 pub(crate) mod naming;
+mod opening;
 mod path;
 pub(crate) mod schemas;
 pub(crate) mod servers;
 mod sources;
+pub(crate) mod stateless;
 pub(crate) mod tools;
 
 pub(crate) use construct::{Construct, Row};
+pub(crate) use opening::Opening;
 pub(crate) use path::{Fault, PATHS_SINCE, Rows};
 
 use crate::model::Target;
 
 /// Each table, with its heading in the manual.
-pub(crate) static TABLES: [(&str, &[&Construct]); 4] = [
+pub(crate) static TABLES: [(&str, &[&Construct]); 7] = [
     ("Schemas", schemas::ALL),
     ("Names and lists", tools::ALL),
     ("Servers", servers::ALL),
+    ("Version 2026-07-28", stateless::ALL),
+    ("HTTP", http::ALL),
+    ("Logins", logins::ALL),
     ("Configs", configs::ALL),
 ];
 

@@ -1,6 +1,6 @@
 //! Follows a fault along a path: through a client, which may drop or repair it, to the API that the client calls.
 
-use super::{Construct, Row, lab};
+use super::{Construct, Row, lab, tools};
 use crate::model::{Effect, Loss, Target};
 
 /// One occurrence of a construct.
@@ -20,11 +20,18 @@ pub(crate) struct Rows<'a> {
     pub pointer: &'a str,
     /// False for a tool that its config's client filters out.
     pub is_offered: bool,
+    /// The tool is for an MCP App alone.
+    pub is_app_only: bool,
     pub revision: u32,
 }
 
 /// The first revision in which a client stands for its API too.
 pub(crate) const PATHS_SINCE: u32 = 2;
+
+/// Whether the client was seen to send a model a tool that is for an MCP App alone.
+fn ignores_visibility(client: Target) -> bool {
+    tools::APP_ONLY.rows().iter().any(|row| row.target == Some(client) && row.effect == Effect::PassesOn)
+}
 
 impl Rows<'_> {
     fn of(&self, fault: &Fault) -> impl Iterator<Item = &'static Row> + use<> {
@@ -43,6 +50,9 @@ impl Rows<'_> {
 
     /// What an API, a regex engine or `mcp` refuses of the raw declaration.
     pub(crate) fn refusals(&self, target: Target) -> Vec<&'static Row> {
+        if self.is_app_only && target != Target::Mcp {
+            return Vec::new();
+        }
         self.refusals_behind(None, target)
     }
 
@@ -86,7 +96,7 @@ impl Rows<'_> {
         if self.revision < PATHS_SINCE && client == target {
             return self.in_client(client, None);
         }
-        let is_sent = self.is_offered || !is_owner;
+        let is_sent = (self.is_offered || !is_owner) && (!self.is_app_only || ignores_visibility(client));
         let mut rows = Vec::new();
         for api in target.apis() {
             let own = self.in_client(client, Some(*api));

@@ -4,12 +4,15 @@ use Loss::{Detail, Server};
 use Target::Mcp;
 
 use super::construct::{constructs, loses, may_lose};
-use super::sources::SPEC;
+use super::sources::{CLIENTS, SPEC};
 use crate::model::{Loss, Target};
 
 constructs! {
     NO_ANSWER "A server that exits before it has listed its tools" seen "server/crash" "S S S S- S-- SSS" [loses(Mcp, Server, SPEC)]
     SLOW_START "A server that takes 34 or 55 seconds to start" seen "server/starts-in-55s" "S S . .- S-- ---" []
+    OVER_START_LIMIT "A server that starts in 4 seconds, where its entry allows 2" seen "entry/timeout=2000-starts-in-4s" "- S S -- S-- ---" [
+        loses(Target::Continue, Server, CLIENTS),
+    ]
     BROKEN_MESSAGE "A message that cannot be read as JSON-RPC" [loses(Mcp, Server, SPEC)]
     NO_JSONRPC "A response without `\"jsonrpc\": \"2.0\"`, on stdio" seen "server/no-jsonrpc" "S S Q S- S-- SSS" [loses(Mcp, Server, SPEC)]
     NO_JSONRPC_OVER_HTTP "A response without `\"jsonrpc\": \"2.0\"`, over HTTP" seen "server/http-no-jsonrpc" "S S S .- S-- SSS" [loses(Mcp, Server, SPEC)]
@@ -18,11 +21,13 @@ constructs! {
     BATCH_OVER_HTTP "A batch, over HTTP" seen "server/http-batch" ". S . S- .-- ..S" [loses(Mcp, Server, SPEC)]
     BATCH "A batch, on stdio" seen "server/batch" "S S Q S- S-- SSS" [loses(Mcp, Server, SPEC)]
     BYTE_ORDER_MARK "A byte-order mark at the start of stdout" seen "server/byte-order-mark" ". . Q .- S-- SS." [loses(Mcp, Server, SPEC)]
+    GLUED_NOISE "Text with no line break, before the first answer" seen "server/glued-banner" ". . Q .- S-- SS." [loses(Mcp, Server, SPEC)]
     NOT_UTF8_OVER_HTTP "A message that is not UTF-8, over HTTP" seen "server/http-not-utf8" ". S . .- .-- ..S" [loses(Mcp, Server, SPEC)]
     NOT_UTF8 "A message that is not UTF-8, on stdio" seen "server/not-utf8" ". S . S- .-- ..." [loses(Mcp, Server, SPEC)]
     STRING_ID "A numeric id returned as a string" seen "server/string-id" ". . . .- .-- ..." [may_lose(Mcp, Server, SPEC)]
     STRAY_RESPONSE "A response with an id that was never sent" seen "server/stray-response" ". . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
     ANSWERED_NOTIFICATION "An answer to a notification" seen "server/answers-notification" ". . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
+    NULL_ID "A request or a notification whose `id` is null" seen "server/null-id-request" ". . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
     REFUSED_NOTIFICATION "An HTTP error for a notification" seen "server/http-refuses-notification" "S S S S- S-- SS." [loses(Mcp, Server, SPEC)]
     LATE_NOISE "Text or a blank line on stdout, after the handshake" seen "server/late-noise" ". . S .- .-- ..." []
     STDOUT_NOISE "Text on stdout, before the handshake" seen "server/banner" ". . . .- .-- ..." [may_lose(Mcp, Server, "hustcc/mcp-mermaid#31, with the Go SDK")]
@@ -34,7 +39,11 @@ constructs! {
     NO_SHARED_VERSION "An error for every protocol version that clients ask for" [loses(Mcp, Server, SPEC)]
     UNKNOWN_VERSION "A protocol version that does not exist" seen "server/protocolVersion='1.0'" "S . S .- S-- SSS" [loses(Mcp, Server, SPEC)]
     REFUSES_TO_NEGOTIATE "An error for any protocol version but 2025-06-18" seen "server/one-version" "S . S S- S-- SSS" [loses(Mcp, Server, SPEC)]
-    ONLY_STATELESS "A server that speaks only 2026-07-28" seen "server/only-2026" ". . S .- S-- ---" []
+    STRICT_CAPABILITIES "An error for a client's capability that it does not know" seen "server/strict-capabilities" "S S . S- .-- ---" [loses(Mcp, Server, SPEC)]
+    UNDECLARED_TOOLS "Tools without the `tools` capability" seen "server/capabilities={}" "S . S .- S-- .S." [loses(Mcp, Server, SPEC)]
+    UNDECLARED_LIST "Prompts or resources without their capability" [loses(Mcp, Detail, SPEC)]
+    UNDECLARED_LOGGING "Log messages without the `logging` capability" seen "server/log" ". . . .- .-- ..." []
+    NO_PING "An error or no answer for `ping`" seen "server/ping-unknown" ". . . .- .-- ..." []
     PAGES "Tools on a second page" seen "server/two-pages" ". . T .- .-- ..." []
     EMPTY_CURSOR "An empty string as the cursor" seen "server/empty-cursor" "T . T .- .-- ---" []
     CURSOR_LOOP "Cursors that go round in a loop" seen "server/cursor-loop" ". S . S- S-- S.S" [loses(Mcp, Server, SPEC)]

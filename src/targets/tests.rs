@@ -1,8 +1,8 @@
 use serde_json::Value;
 
 use super::lab::{self, SUBJECTS};
-use super::{Fault, Rows, naming, schemas};
-use crate::model::{CATALOGUE, Effect, Loss, Target};
+use super::{Fault, Opening, Rows, naming, schemas};
+use crate::model::{CATALOGUE, Effect, Loss, Target, Transport};
 
 fn observations(subject: &str) -> Value {
     let path = format!("{}/lab/observations/{subject}.json", env!("CARGO_MANIFEST_DIR"));
@@ -53,7 +53,7 @@ fn names_are_rewritten_as_the_lab_recorded() {
 
 fn along(path: &str, construct: &'static super::Construct, pointer: &str) -> Vec<(Target, Effect)> {
     let faults = [Fault { construct, measure: usize::MAX, client: None }];
-    let rows = Rows { faults: &faults, pointer, is_offered: true, revision: CATALOGUE };
+    let rows = Rows { faults: &faults, pointer, is_offered: true, is_app_only: false, revision: CATALOGUE };
     let found = rows.along_path(path.parse().unwrap(), true);
     found.into_iter().map(|row| (row.target.unwrap(), row.effect)).collect()
 }
@@ -92,5 +92,20 @@ fn a_path_is_a_client_and_an_api() {
     assert_eq!((Target::Mcp as u8, Target::McpMedic as u8), (0, 27));
     for wrong in ["gemini+opencode", "openai+openai", "codex+re2", "codex+openai+xai", "codex+", "+openai"] {
         assert!(wrong.parse::<Target>().is_err(), "{wrong}");
+    }
+}
+
+#[test]
+fn a_client_opens_with_discover_exactly_where_it_lists_a_server_of_2026_alone() {
+    for subject in SUBJECTS.iter().filter(|subject| subject.target != Target::Mcp) {
+        for (transport, case) in
+            [(Transport::Stdio, "server/only-2026"), (Transport::Http, "server/http-only-2026")]
+        {
+            let seen = &observations(subject.id)["cases"][case];
+            if seen.is_object() {
+                let opening = if seen["loses"].is_null() { Opening::Discover } else { Opening::Initialize };
+                assert_eq!(Opening::of(subject.target, transport), Some(opening), "{} on {case}", subject.id);
+            }
+        }
     }
 }

@@ -11,6 +11,7 @@ use super::sources::{ANTHROPIC, BEDROCK, CLAUDE_CODE, CLIENTS, GEMINI, OPENAI, S
 use crate::model::{Loss, Target};
 
 constructs! {
+    APP_ONLY "A tool that only an MCP App may see, which is rightly left out" seen "field/app-only" "T T P PP PPP ---" []
     NAME_OUTSIDE_APIS "A `.` or `:` in a tool's name" seen "name/dot" "R R P RR RRR ..." [
         loses(Anthropic, Request, "github/copilot-cli#2581"),
         loses(OpenAi, Request, OPENAI),

@@ -55,7 +55,9 @@ fn a_header_or_mcp_medic_s_token_url_does_too() {
 fn headers_do_not_follow_a_redirect_to_another_origin() {
     let project = Project::new();
     let server = project.http("http-redirect");
-    project.check(&[&server.url(), "--header", "Authorization: Bearer test-token"]).exits(0);
+    project
+        .check(&[&server.url(), "--header", "Authorization: Bearer test-token"])
+        .finding("protocol.redirect");
     assert!(
         project.read("http.log").contains("authorization=no")
             && !project.read("http.log").contains("authorization=yes")

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{POLICY, PYTHON, Project, in_repository};
+use crate::support::{POLICY, PYTHON, Project, Running, in_repository};
 
 /// Every rule, as `rules --json` describes it.
 pub(crate) fn rules() -> Vec<Value> {
@@ -14,6 +14,7 @@ pub(crate) struct Example {
     /// What to check, which `lock` takes too.
     pub inputs: Vec<&'static str>,
     flags: Vec<String>,
+    _server: Option<Running>,
 }
 
 impl Example {
@@ -32,8 +33,17 @@ impl Example {
         if files.contains_key("tools.json") {
             inputs.push("tools.json");
         }
+        let server =
+            files.get("http.json").map(|script| project.lab_http(script.as_str().unwrap().parse().unwrap()));
+        if let Some(server) = &server {
+            project.write(
+                ".mcp.json",
+                project.read(".mcp.json").replace("http://127.0.0.1:8000", &server.origin),
+            );
+        }
         // Examples that name a host or a package are never tried.
         if files.contains_key("script.json")
+            || server.is_some()
             || matches!(rule["id"].as_str().unwrap(), "policy.plugin-failed" | "connection.unchecked")
         {
             let serve = format!("exec {} {}", *PYTHON, in_repository("tests/servers/scripted_server.py"));
@@ -41,7 +51,7 @@ impl Example {
         } else {
             inputs.push("--no-connect");
         }
-        Self { project, inputs, flags }
+        Self { project, inputs, flags, _server: server }
     }
 
     /// The arguments of a check.

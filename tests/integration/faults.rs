@@ -94,11 +94,10 @@ modes! {
     modern_only "modern-only": stdio http => "connected";
     dual_era "dual-era": stdio http => "connected";
     legacy_sse "legacy-sse": http => "connected" "protocol.deprecated-transport";
-    silent_unknown "silent-unknown": stdio => "connected";
-    silence_over_http_is_an_outage "silent-unknown": http => "failed" "connection.failed";
-    exit_unknown "exit-unknown": stdio => "connected";
+    silent_unknown "silent-unknown": stdio http => "connected";
+    exit_unknown "exit-unknown": stdio => "connected" "protocol.discover";
     an_exit_over_http_is_an_outage "exit-unknown": http => "failed" "connection.failed";
-    silent_then_exit "silent-then-exit": stdio => "connected";
+    silent_then_exit "silent-then-exit": stdio => "connected" "protocol.discover";
     paged "paged": stdio http => "connected" "schema.invalid";
     cursor_loop "cursor-loop": stdio http => "connected" "connection.incomplete";
     endless_pages "endless-pages": stdio http => "connected" "connection.incomplete";
@@ -121,8 +120,8 @@ modes! {
     http_429 "http-429": http => "connected";
     http_500 "http-500": http => "failed" "connection.failed";
     http_html "http-html": http => "failed" "connection.failed";
-    http_redirect "http-redirect": http => "connected";
-    sse_quirks "sse-quirks": http => "connected";
+    http_redirect "http-redirect": http => "connected" "protocol.redirect";
+    sse_quirks "sse-quirks": http => "connected" "protocol.http";
     sse_resume "sse-resume": http => "connected";
 }
 

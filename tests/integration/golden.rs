@@ -81,6 +81,12 @@ fn every_bad_example_gives_its_golden_outputs() {
     for rule in examples::rules() {
         let example = Example::of(&rule, "bad");
         let all = outputs(&example.project, &example.inputs, &example.arguments());
+        // A server at a URL has another port on each run, which shows everywhere but in what a baseline accepts.
+        if rule["example"]["bad"]["http.json"].is_string() {
+            let baseline = without(&example.project.read(BASELINE), "\"entry\": \"", "\"");
+            assert_golden(rule["id"].as_str().unwrap(), &baseline);
+            continue;
+        }
         // The demo's snapshot holds the parts that every report repeats.
         let all = without(&all, "\n  \"rules\": [", "\n  ]");
         let all = without(&without(&all, "<style>", "</style>"), "<script>", "</script>");

@@ -265,6 +265,26 @@ impl Project {
         self.listen("tests/servers/fault_server.py", &[mode, "--http", "PORT", "--log", "http.log"])
     }
 
+    /// The lab's scripted server, as an entry. `lab/programs/server.py` describes the script.
+    pub(crate) fn lab(&self, mut script: Value) -> Value {
+        let name = format!("script-{}.json", fastrand::u64(..));
+        if script["results"]["tools/list"].is_null() {
+            script["results"]["tools/list"] = json!({"tools": [good("author")]});
+        }
+        self.json(&name, script);
+        json!({"command": *PYTHON, "args": ["-B", in_repository("lab/programs/server.py"), name]})
+    }
+
+    /// The same over HTTP.
+    pub(crate) fn lab_http(&self, script: Value) -> Running {
+        let entry = self.lab(with(script, "http", json!("streamable")));
+        let words: Vec<String> = serde_json::from_value(entry["args"].clone()).unwrap();
+        let mut running = Running::start(self.command(&PYTHON).args(&words).stderr(Stdio::null()));
+        let port = wait_for("the server", || self.read(&format!("{}.port", words[2])).parse::<u16>().ok());
+        running.origin = format!("http://127.0.0.1:{port}");
+        running
+    }
+
     pub(crate) fn copy_in(&self, from: &Path, to: &str) {
         for entry in from.read_dir().unwrap().map(Result::unwrap) {
             let name = format!("{to}{}", entry.file_name().display());

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """A sound stdio server, except where `script.json` in the working directory says otherwise.
 
-Keys: a method, whose members go over the usual result (or hold an "error"); "exit"; "stdout"; "stderr".
+Keys: a method, whose members go over the usual result (or hold an "error" or an "exit"); "exit"; "nap";
+"stdout"; "stderr".
 A key such as "tools/list b" answers the cursor "b".
 In the script, `$NAME` is replaced by that environment variable and `$CWD` by the working directory.
 """
@@ -10,6 +11,7 @@ import json
 import os
 import string
 import sys
+import time
 from pathlib import Path
 
 text = Path("script.json").read_text(encoding="utf-8")
@@ -34,11 +36,14 @@ for stream in ("stdout", "stderr"):
         getattr(sys, stream).flush()
 if "exit" in script:
     sys.exit(script["exit"])
+time.sleep(script.get("nap", 0))
 for line in sys.stdin:
     request = json.loads(line)
     if "id" in request:
         key = f"{request['method']} {request.get('params', {}).get('cursor', '')}".strip()
         key = key if key in script else request["method"]
         result = results.get(request["method"], {}) | script.get(key, {})
+        if "exit" in result:
+            sys.exit(result["exit"])
         body = {"error": result["error"]} if "error" in result else {"result": result}
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **body}), flush=True)

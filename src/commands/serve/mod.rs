@@ -87,6 +87,8 @@ fn report(form: &[u8]) -> Result<Vec<u8>> {
     let mut options = Options { targets: vec![Target::Mcp], ..Options::default() };
     // A policy could name plugins and credentials.
     options.use_gate_files = false;
+    // Any user of this machine can reach the page.
+    options.use_logins = false;
     let mut pasted = String::new();
     for (name, value) in url::form_urlencoded::parse(form) {
         match &*name {

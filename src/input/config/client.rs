@@ -1,8 +1,10 @@
 //! The columns of the client table.
 
+use std::time::Duration;
+
 use super::shapes::{Shape, Use};
 use super::variables::Notation;
-use crate::model::{Target, Transport};
+use crate::model::{ServerSpec, Target, Transport};
 
 /// What a client makes of `url` when no `type` is given.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -80,8 +82,10 @@ pub(crate) struct Client {
     pub shapes: &'static [(&'static str, Shape, Use)],
     /// The keys that it refuses, rather than ignores, beside the other transport.
     pub exclusive_keys: &'static [&'static str],
-    /// The keys that limit how long it waits for a server to start, each with its unit in milliseconds.
+    /// The keys that limit how long it waits for a server to start, each with its unit in milliseconds. The first wins.
     pub start_timeout_keys: &'static [(&'static str, u32)],
+    /// The variable that does so for all of its servers, in milliseconds.
+    pub start_timeout_variable: Option<&'static str>,
     /// It waits longer for a server than the 30 seconds that other clients give one.
     pub is_patient: bool,
     /// Server names that it keeps for itself.
@@ -112,6 +116,15 @@ impl Client {
 
     pub(crate) fn shape_of(&self, key: &str) -> Option<(Shape, Use)> {
         self.shapes.iter().find(|(known, ..)| *known == key).map(|(_, shape, usage)| (*shape, *usage))
+    }
+
+    /// How long the entry lets its server take to start, and the key that says so.
+    pub(crate) fn start_limit(&self, spec: &ServerSpec) -> Option<(&'static str, Duration)> {
+        self.start_timeout_keys.iter().find_map(|(key, unit)| {
+            let written: f64 = spec.node.get(key)?.scalar_text()?.trim().parse().ok()?;
+            let seconds = (written * f64::from(*unit) / 1000.0).min(f64::from(u32::MAX));
+            Some((*key, Duration::try_from_secs_f64(seconds).ok()?))
+        })
     }
 
     /// This client's `type` for a transport.

@@ -74,6 +74,7 @@ const USUAL: Client = Client {
     shapes: &[],
     exclusive_keys: &[],
     start_timeout_keys: &[],
+    start_timeout_variable: None,
     is_patient: false,
     reserved_names: &[],
 };
@@ -127,6 +128,7 @@ pub(super) static CLAUDE_CODE: Client = Client {
         ("timeout", Milliseconds, Both),
         ("alwaysLoad", Boolean, Both),
     ],
+    start_timeout_variable: Some("MCP_TIMEOUT"),
     reserved_names: &["workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"],
     ..USUAL
 };
@@ -288,7 +290,7 @@ pub(super) static CODEX: Client = Client {
         "bearer_token_env_var",
         "oauth_resource",
     ],
-    start_timeout_keys: &[("startup_timeout_ms", 1), ("startup_timeout_sec", 1000)],
+    start_timeout_keys: &[("startup_timeout_sec", 1000), ("startup_timeout_ms", 1)],
     ..USUAL
 };
 
@@ -438,6 +440,7 @@ const CONTINUE_IN_YAML: Client = Client {
     lookalike_types: &["http"],
     headers_path: "/requestOptions/headers",
     keys: &["name", "cwd", "apiKey", "connectionTimeout", "faviconUrl", "headers"],
+    start_timeout_keys: &[("connectionTimeout", 1)],
     notations: &[Doubled, Braced],
     ..USUAL
 };

@@ -5,6 +5,7 @@ pub(crate) mod clients;
 mod entry;
 pub(crate) mod launch;
 mod layout;
+pub(crate) mod oauth;
 mod owner;
 mod secrets;
 mod shapes;

@@ -18,7 +18,7 @@ static TOOL_COUNT: Rule = Rule {
     evidence: "A heuristic, set by the caps of Roo Code (60) and Windsurf (100).",
     example: Example::Tools(61, 20),
     checks: &[Check::Listing(|server, _, cx| {
-        let count = server.offered().count();
+        let count = server.sent().count();
         if count > 60 || (count > 20 && cx.profile.pedantic) {
             let draft = cx.report("", format!("The server offers {}", fmt::count(count, "tool")));
             draft.severity(if count > 100 { Severity::Warning } else { Severity::Info }).is_pedantic =
@@ -44,7 +44,7 @@ fn tokens(server: &ServerView<'_>, _: &Capture, cx: &mut RuleContext<'_>) {
     let total = server.offered_tokens();
     if total > 10_000 {
         let mut tools: Vec<_> =
-            server.offered().map(|(index, name)| (std::cmp::Reverse(server.tokens[index]), name)).collect();
+            server.sent().map(|(index, name)| (std::cmp::Reverse(server.tokens[index]), name)).collect();
         tools.sort_unstable();
         let heaviest = fmt::list(
             tools.iter().take(3).map(|(tokens, name)| format!("{} ({})", quote(name), fmt::number(tokens.0))),
@@ -68,7 +68,7 @@ static CLIENT_CAP: Rule = Rule {
     example: Example::Tools(101, 100),
     flags: "--target windsurf",
     checks: &[Check::Group(|servers, cx| {
-        let total = servers.iter().map(|server| server.offered().count()).sum();
+        let total = servers.iter().map(|server| server.sent().count()).sum();
         let subject = if servers.len() == 1 { "The server offers" } else { "The servers together offer" };
         if let Some(draft) = cx.over_limit(Limit::new(tools::TOOL_COUNT, "ToolCount"), total, "", |total| {
             format!("{subject} {total} tools")

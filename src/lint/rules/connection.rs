@@ -1,13 +1,16 @@
 //! Whether the server could be seen, and in full.
 
 use super::{CONNECTION, Check, Example, Level, Role, Rule, RuleContext, ServerView};
+use crate::input::config::{Client, clients};
+use crate::limits;
 use crate::model::{Capture, ItemKind, Outcome, Severity, Status};
 use crate::targets::servers;
+use crate::text::fmt;
 
 /// Not checked is never clean, and never debt.
 const NOT_SEEN: Rule = Rule { can_baseline: false, can_deselect: false, ..CONNECTION };
 
-pub(super) const RULES: &[&Rule] = &[&FAILED, &INCOMPLETE, &UNCHECKED];
+pub(super) const RULES: &[&Rule] = &[&FAILED, &SLOW_START, &INCOMPLETE, &UNCHECKED];
 
 static FAILED: Rule = Rule {
     id: "connection.failed",
@@ -18,7 +21,7 @@ static FAILED: Rule = Rule {
     why: "An agent has none of its tools. This is never baselined, so a server that is down is not accepted as down for ever.",
     help: "Run with --verbose to see the traffic.",
     evidence: "Observed directly. The finding gives the cause and the end of stderr.",
-    constructs: &[servers::NO_ANSWER, servers::SLOW_START],
+    constructs: &[servers::NO_ANSWER],
     example: Example::Live(r#"{"exit": 3}"#, "{}"),
     checks: &[Check::Attempt(failed)],
     ..NOT_SEEN
@@ -27,13 +30,86 @@ static FAILED: Rule = Rule {
 fn failed(server: &ServerView<'_>, cx: &mut RuleContext<'_>) {
     if let (Status::Failed, Some(reason)) = (server.inspection.status, &server.inspection.reason) {
         let is_required = cx.misses_required_tools(server);
+        let more_time = client_of(cx).filter(|_| reason.is_slow_start).and_then(way_to_more_time);
+        let remedy = [reason.remedy.clone(), more_time]
+            .into_iter()
+            .flatten()
+            .reduce(|first, then| format!("{first} {then}"));
         let draft = cx.report("", format!("The server could not be listed: {}", reason.cause));
-        draft.maybe_help(reason.remedy.clone()).explains_gap(is_required);
+        draft.maybe_help(remedy).explains_gap(is_required);
         draft.detail = reason.output.clone();
         if reason.has_ended {
             draft.refused(servers::NO_ANSWER);
         }
     }
+}
+
+/// The config's client, or else the first that is named as a target.
+fn client_of(cx: &RuleContext<'_>) -> Option<&'static Client> {
+    let named = cx.profile.selected.iter().copied();
+    cx.profile.client.into_iter().chain(named).find_map(|target| clients::of(target.client()?))
+}
+
+fn way_to_more_time(client: &Client) -> Option<String> {
+    let setting = match (client.start_timeout_keys.first(), client.start_timeout_variable) {
+        (Some((key, 1)), _) => format!("the entry's \"{key}\", in milliseconds"),
+        (Some((key, _)), _) => format!("the entry's \"{key}\""),
+        (None, variable) => format!("the variable {}, in milliseconds", variable?),
+    };
+    Some(format!("{} waits longer if you raise {setting}.", client.title()))
+}
+
+static SLOW_START: Rule = Rule {
+    id: "connection.slow-start",
+    added_in: 2,
+    is_volatile: true,
+    level: Level::Targeted,
+    summary: "The server answered, but later than its client waits for it.",
+    why: "The client gives up, and the agent has none of its tools. The limit is the entry's own, or else the client's 30 seconds. \
+          That default is only a warning under a longer `--timeout`, which says that this machine is slow.",
+    help: "Install or build the server before it is started, and have it answer the handshake before it loads its data.",
+    evidence: "mksglu/context-mode#633.",
+    constructs: &[servers::OVER_START_LIMIT, servers::SLOW_START],
+    example: Example::Files(
+        &[
+            (
+                ".codex/config.toml",
+                "mcp_servers.docs = { command = \"scripted-server\", startup_timeout_sec = 1 }",
+            ),
+            ("script.json", r#"{"nap": 2}"#),
+        ],
+        r#"{"nap": 0}"#,
+    ),
+    checks: &[Check::Attempt(slow_start)],
+    ..CONNECTION
+};
+
+fn slow_start(server: &ServerView<'_>, cx: &mut RuleContext<'_>) {
+    let owner = cx.profile.client.and_then(clients::of);
+    let (Some(took), Some(client), Some(entry)) = (server.inspection.start_time, owner, server.entry) else {
+        return;
+    };
+    let draft = match client.start_limit(&entry.spec) {
+        // Less than a second is a slip of the unit, which `config.timeout` reports.
+        Some((key, limit)) if limit.as_secs() >= 1 && took > limit => {
+            let limit = fmt::number(limit.as_millis() as usize);
+            let message =
+                format!("The server takes longer to start than the {limit} ms that \"{key}\" gives it");
+            cx.report(format!("/{key}"), message).refused_in_config(servers::OVER_START_LIMIT)
+        }
+        None if took > limits::USUAL_TIMEOUT && servers::SLOW_START.costs(client.target) => {
+            let message =
+                format!("The server takes longer to start than the 30 seconds that {} waits", client.title());
+            let draft = cx.report("", message);
+            if server.has_chosen_timeout {
+                draft.severity(Severity::Warning)
+            } else {
+                draft.refused_in_config(servers::SLOW_START)
+            }
+        }
+        _ => return,
+    };
+    draft.maybe_help(way_to_more_time(client).map(|more| format!("{} {more}", SLOW_START.help)));
 }
 
 pub(crate) static INCOMPLETE: Rule = Rule {

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use super::{CUSTOM, Level, Rule, ServerView};
 use crate::limits;
-use crate::model::{ItemKind, OlderFile, Origin, Severity, Target};
+use crate::model::{ItemKind, OlderFile, Origin, Severity, Target, Transport};
 use crate::store::policy::LoadedPolicy;
 use crate::syntax::Span;
 use crate::syntax::edit::Rewrite;
-use crate::targets::{Construct, Fault, Limit, Row};
+use crate::targets::{Construct, Fault, Limit, Opening, Row};
 use crate::text::fmt;
 
 /// What the run asks of the rules, for one server or file.
@@ -58,10 +58,20 @@ impl<'a> Profile<'a> {
         self.are_named && self.selected.contains(&target)
     }
 
+    /// Whether the server is in the config of a real client.
+    pub(crate) fn has_client(&self) -> bool {
+        self.client.and_then(Target::client).is_some()
+    }
+
+    /// For what costs no client anything, and only the server's author can fix.
+    pub(crate) fn for_authors(&self) -> Severity {
+        if self.most_for_others() == Severity::Error { Severity::Warning } else { Severity::Info }
+    }
+
     /// The most that a loss weighs off the config's own path, for a target that the user did not name.
     pub(crate) fn most_for_others(&self) -> Severity {
         match self.origin {
-            _ if self.client.and_then(Target::client).is_none() => Severity::Error,
+            _ if !self.has_client() => Severity::Error,
             Origin::Own => Severity::Error,
             Origin::Unknown => Severity::Warning,
             Origin::ThirdParty => Severity::Info,
@@ -74,6 +84,16 @@ impl<'a> Profile<'a> {
         self.targets()
             .any(|target| is(&target) || target.client() == Some(wanted) || target.apis().iter().any(is))
     }
+}
+
+/// How much a loss of the `mcp` target weighs, for a server in a client's config.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Weight {
+    /// In full, unless the client is known to tolerate the fault.
+    ByClient,
+    /// As that of any target which the user did not name. A client of which nothing is known hardly meets the fault.
+    AsOthers,
+    Full,
 }
 
 #[derive(Debug, Clone)]
@@ -95,8 +115,15 @@ pub(crate) struct Draft {
     pub is_unusable: bool,
     /// It is about a tool that the config keeps from the model.
     pub is_filtered_out: bool,
+    /// It is about a tool that only an MCP App may see.
+    pub is_app_only: bool,
+    pub mcp_weight: Weight,
+    /// It lies in one protocol era of the server, which only the clients that open in this way get.
+    pub only_for: Option<(Opening, Transport)>,
     /// The revision of the catalogue that first found it.
     pub since: u32,
+    /// The file whose age holds it back, where that is not the run's.
+    pub older_file: Option<OlderFile>,
     /// The server's position in its group, for rules that see a whole group.
     pub server: Option<usize>,
     pub item: Option<(ItemKind, usize)>,
@@ -133,7 +160,11 @@ impl Draft {
             is_about_config: false,
             is_unusable: false,
             is_filtered_out: false,
+            is_app_only: false,
+            mcp_weight: Weight::ByClient,
+            only_for: None,
             since: rule.added_in,
+            older_file: None,
             server: None,
             item: None,
             absent_item: None,
@@ -298,6 +329,11 @@ impl<'a> RuleContext<'a> {
             );
         }
         self.drafts.push_mut(Draft { item: self.item, ..Draft::new(self.rule, pointer.into(), message) })
+    }
+
+    /// Whether the running rule lists the construct.
+    pub(crate) fn is_about(&self, construct: &'static Construct) -> bool {
+        self.rule.constructs.contains(&construct)
     }
 
     /// Whether the policy demands that the server is inspected, and its tools were not all seen.

@@ -26,6 +26,12 @@ pub(crate) enum Example {
     Policy(&'static str, &'static str),
     /// How a live server departs from a sound one.
     Live(&'static str, &'static str),
+    /// The same, for a server of the project's own.
+    OwnLive(&'static str, &'static str),
+    /// How a server at a URL departs from a sound one, as a script of `lab/programs/server.py`.
+    Http(&'static str, &'static str),
+    /// The same, under a policy.
+    GovernedHttp(&'static str, &'static str, &'static str),
     /// The tools in the lock, while the saved list holds the one tool `a`.
     Locked(&'static str, &'static str),
     /// Whole files by path. The good side replaces the last.
@@ -38,6 +44,8 @@ pub(crate) struct Side {
 }
 
 const POLICY: &str = ".mcp-muster/policy.json";
+
+const OVER_HTTP: &str = "How a server at a URL departs from a sound one";
 
 fn sound_tool(members: &str) -> String {
     let mut tool = json!({"name": "find_books", "description": "Finds books by title or author.", "inputSchema": {"type": "object", "properties": {}}});
@@ -57,6 +65,12 @@ impl Example {
         let saved = |text: String| vec![("tools.json", text)];
         let with_schema = |schema: &str| saved(sound_tool(&format!("{{\"inputSchema\": {schema}}}")));
         let config = |entry: &str| (".mcp.json", format!("{{\"mcpServers\": {{\"docs\": {entry}}}}}"));
+        let over_http = |script: &str| {
+            vec![
+                config(r#"{"type": "http", "url": "http://127.0.0.1:8000/mcp"}"#),
+                ("http.json", script.to_owned()),
+            ]
+        };
         let sized = |sizes: [usize; 2], noun: &str, list: &dyn Fn(usize) -> String| {
             sizes.map(|size| Side {
                 shown: crate::text::fmt::count(size, noun),
@@ -112,6 +126,19 @@ impl Example {
                     vec![config(r#"{"command": "scripted-server"}"#), ("script.json", script.to_owned())]
                 };
                 ("What a live server answers, by method", each(bad, good, &files))
+            }
+            Self::OwnLive(bad, good) => {
+                let files = |script: &str| {
+                    vec![config(r#"{"command": "bin/scripted-server"}"#), ("script.json", script.to_owned())]
+                };
+                ("What a server of the project's own answers, by method", each(bad, good, &files))
+            }
+            Self::Http(bad, good) => (OVER_HTTP, each(bad, good, &over_http)),
+            Self::GovernedHttp(policy, bad, good) => {
+                let sides = each(bad, good, &|script| {
+                    [over_http(script), vec![(POLICY, policy.to_owned())]].concat()
+                });
+                return (format!("{OVER_HTTP}, under the policy `{policy}`"), sides);
             }
             Self::Locked(bad, good) => {
                 let lock = |tools: &str| {

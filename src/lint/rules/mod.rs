@@ -3,6 +3,8 @@
 //! To add one, write a `Rule` in its family's file and add it to that file's `RULES`.
 
 mod annotations;
+mod apps;
+mod auth;
 mod budget;
 mod config;
 mod connection;
@@ -21,7 +23,7 @@ mod similar;
 mod view;
 
 pub(crate) use connection::{INCOMPLETE, UNCHECKED};
-pub(crate) use context::{Draft, Profile, RuleContext};
+pub(crate) use context::{Draft, Profile, RuleContext, Weight};
 pub(crate) use drift::STALE_LOCK;
 pub(crate) use example::Example;
 pub(crate) use view::{EntryView, ItemView, LockState, ServerView, ToolView};
@@ -170,6 +172,8 @@ pub(crate) enum Check {
     Server(fn(&ServerView<'_>, &mut RuleContext<'_>)),
     /// The same, for a rule that can find something only where a server was contacted.
     Attempt(fn(&ServerView<'_>, &mut RuleContext<'_>)),
+    /// The same, for one that reads what a server publishes about its login.
+    Login(fn(&ServerView<'_>, &mut RuleContext<'_>)),
     /// The same, for one that compares what a server declares now with the lock.
     Drift(fn(&ServerView<'_>, &mut RuleContext<'_>)),
     /// A server that was really tried.
@@ -197,6 +201,8 @@ pub(crate) enum Evidence {
     /// A server of a config, whether or not it was tried.
     Server,
     Connection,
+    /// An answer from a server, if only a 401.
+    Response,
     /// Declarations from anywhere but the lock.
     FreshDeclarations,
     Declarations,
@@ -211,6 +217,7 @@ impl Rule {
             Check::Config(_) | Check::Entry(_) => Evidence::Config,
             Check::Server(_) => Evidence::Server,
             Check::Attempt(_) | Check::Live(_) => Evidence::Connection,
+            Check::Login(_) => Evidence::Response,
             Check::Drift(_) => Evidence::FreshDeclarations,
             Check::Listing(_) | Check::Item(_) | Check::Tool(_) | Check::Input(_) | Check::Schemas(_) => {
                 Evidence::Declarations
@@ -227,6 +234,8 @@ const FAMILIES: &[&[&Rule]] = &[
     config::command::RULES,
     connection::RULES,
     protocol::RULES,
+    auth::RULES,
+    apps::RULES,
     schema::validity::RULES,
     schema::meaning::RULES,
     schema::portability::RULES,

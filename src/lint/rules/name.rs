@@ -170,7 +170,7 @@ fn collision(servers: &[ServerView<'_>], cx: &mut RuleContext<'_>) {
         return;
     }
     let offered = servers.iter().enumerate().flat_map(|(position, server)| {
-        server.offered().map(move |(index, name)| (name, server.id.name.as_str(), position, index))
+        server.sent().map(move |(index, name)| (name, server.id.name.as_str(), position, index))
     });
     let mut tools: Vec<_> = offered.filter(|(name, ..)| !name.is_empty()).collect();
     tools.sort_unstable();
@@ -216,7 +216,7 @@ fn rewritten_collision(servers: &[ServerView<'_>], cx: &mut RuleContext<'_>) {
             // A lone server outside a client's config has no name yet, so the shortest one is assumed.
             let prefix =
                 if servers.len() == 1 && cx.profile.client.is_none() { "s" } else { &server.id.name };
-            for (index, tool) in server.offered() {
+            for (index, tool) in server.sent() {
                 let rewritten = naming.rewritten(prefix, tool);
                 names.extend(
                     rewritten.map(|rewritten| (rewritten, server.id.name.as_str(), tool, position, index)),

@@ -9,7 +9,7 @@ use crate::input::config::{Client, Config, Entry};
 use crate::lint::schema::Schema;
 use crate::lint::schema::pattern::Analysis;
 use crate::model::{
-    Capture, Change, Inspection, ItemKind, ServerId, ServerSpec, Version, Violation, name_of,
+    Capture, Change, Inspection, ItemKind, ServerId, ServerSpec, Version, Violation, name_of, tool,
 };
 
 pub(crate) struct EntryView<'a> {
@@ -51,6 +51,8 @@ pub(crate) struct ServerView<'a> {
     /// The lines of its `envFile` that set nothing.
     pub stray_env_lines: &'a [usize],
     pub asked_version: Option<Version>,
+    /// `--timeout` is not the default.
+    pub has_chosen_timeout: bool,
 }
 
 impl<'a> ServerView<'a> {
@@ -64,14 +66,20 @@ impl<'a> ServerView<'a> {
         tools.map(|tool| name_of(ItemKind::Tool, tool)).enumerate()
     }
 
-    /// The tools that the client offers to its model.
+    /// The tools that the entry's filter lets through.
     pub(crate) fn offered(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
         let entry = self.entry;
         self.tools().filter(move |(_, name)| entry.is_none_or(|entry| entry.spec.filter.offers(name)))
     }
 
+    /// Those of them that a model is sent. The rest are for an MCP App.
+    pub(crate) fn sent(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
+        let tools = self.capture().map(|capture| capture.tools.items.as_slice()).unwrap_or_default();
+        self.offered().filter(move |(index, _)| !tool::is_app_only(&tools[*index]))
+    }
+
     pub(crate) fn offered_tokens(&self) -> usize {
-        self.offered().map(|(index, _)| self.tokens[index]).sum()
+        self.sent().map(|(index, _)| self.tokens[index]).sum()
     }
 }
 
@@ -144,7 +152,7 @@ impl<'a> ToolView<'a> {
 
     /// Whether the server speaks a version in which an output schema may have any root.
     pub(crate) fn is_stateless(&self) -> bool {
-        self.server.capture().and_then(|capture| capture.version).is_some_and(Version::is_stateless)
+        self.server.capture().is_some_and(Capture::is_stateless)
     }
 
     pub(crate) fn patterns(&self) -> &[Pattern<'a>] {

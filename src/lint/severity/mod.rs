@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::rules::{self, Draft, Profile};
+use super::rules::{self, Draft, Profile, Weight};
 use crate::model::{Break, CATALOGUE, Dimension, Evidence, Finding, Loss, Severity, Target};
-use crate::targets::{PATHS_SINCE, Row, Rows};
+use crate::targets::{Opening, PATHS_SINCE, Row, Rows};
 
 #[derive(Default)]
 pub(super) struct Judgement {
@@ -23,7 +23,7 @@ pub(super) struct Judgement {
 pub(super) fn decide(draft: &Draft, profile: &Profile<'_>) -> Option<(Severity, Judgement)> {
     let mut judgement = judge(draft, profile, CATALOGUE);
     let mut severity = as_configured(judgement.severity?, draft, profile);
-    if let Some(file) = profile.older_file {
+    if let Some(file) = draft.older_file.or(profile.older_file) {
         let is_known = draft.since <= file.catalogue;
         let older = judge(draft, profile, file.catalogue).severity.filter(|_| is_known);
         // To name a target that did not exist then is no upgrade, but a decision.
@@ -45,22 +45,36 @@ fn judge(draft: &Draft, profile: &Profile<'_>, revision: u32) -> Judgement {
         judgement.severity = draft.severity.or(draft.otherwise);
         return judgement;
     }
-    let rows =
-        Rows { faults: &draft.faults, pointer: &draft.pointer, is_offered: !draft.is_filtered_out, revision };
+    let rows = Rows {
+        faults: &draft.faults,
+        pointer: &draft.pointer,
+        is_offered: !draft.is_filtered_out,
+        is_app_only: draft.is_app_only,
+        revision,
+    };
     let for_others = if revision < PATHS_SINCE { Severity::Error } else { profile.most_for_others() };
     if draft.is_about_config {
         judgement.add(profile.client, rows.in_config(profile.client), Severity::Error, draft);
     } else {
         for target in profile.targets() {
             if let Some(client) = target.client() {
-                let rows = rows.along_path(target, profile.client == Some(client));
-                judgement.add(Some(target), rows, Severity::Error, draft);
+                let gets_other_era = draft.only_for.is_some_and(|(opening, transport)| {
+                    Opening::of(client, transport).unwrap_or(Opening::usual(transport)) != opening
+                });
+                if !gets_other_era {
+                    let rows = rows.along_path(target, profile.client == Some(client));
+                    judgement.add(Some(target), rows, Severity::Error, draft);
+                }
                 continue;
             }
             // A breach of the specification is excused only where the client is known to tolerate it.
-            let is_in_doubt =
-                target == Target::Mcp && profile.client.is_some_and(|client| !rows.knows(client));
-            let most = if profile.names(target) || is_in_doubt { Severity::Error } else { for_others };
+            let counts_in_full = match draft.mcp_weight {
+                _ if target != Target::Mcp => false,
+                Weight::ByClient => profile.client.is_some_and(|client| !rows.knows(client)),
+                Weight::AsOthers => false,
+                Weight::Full => true,
+            };
+            let most = if profile.names(target) || counts_in_full { Severity::Error } else { for_others };
             judgement.add(Some(target), rows.refusals(target), most, draft);
         }
     }
@@ -92,7 +106,11 @@ impl Judgement {
         let is_loss_observed = rows.iter().any(|row| row.is_observed() && row.loss().is_some());
         for row in rows {
             if let Some(loses) = row.loss() {
-                let is_slight = row.is_unsure || loses == Loss::Detail;
+                // A server may keep an app's tool from the clients that would send it on.
+                let may_be_withheld = draft.is_app_only
+                    && row.target.and_then(Target::client).is_none()
+                    && target != Some(Target::Mcp);
+                let is_slight = row.is_unsure || loses == Loss::Detail || may_be_withheld;
                 let weight = match draft.severity {
                     Some(own) if row.is_general() => own,
                     // A file that no client owns is held to none.

@@ -69,6 +69,11 @@ impl Allowance {
         ))
     }
 
+    /// The time since `started`, less what the server waited for a core.
+    pub(crate) fn time_since(&self, started: Instant) -> Duration {
+        started.elapsed().saturating_sub(self.cpu_wait.total())
+    }
+
     /// Ends once `timeout` has passed, not counting the time that the server waited for a core.
     pub(crate) async fn run_out(&self, started: Instant, timeout: Duration) {
         while let Some(left) = timeout.saturating_add(self.cpu_wait.total()).checked_sub(started.elapsed()) {

@@ -3,17 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, Response};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, RequestBuilder, Response};
 use serde_json::Value;
 use tokio::time::sleep;
 use url::Url;
 
 use super::clients::{self, Clients, header, root_cause};
-use super::oauth::Credentials;
+use super::events::Events;
 use super::process::Program;
-use super::{Allowance, Failure, Refusal, Tracer};
-use crate::model::{FailureReason, Restriction, keys};
+use super::{Allowance, Failure, Noticed, Refusal, Tracer};
+use crate::model::{FailureReason, Observation, ProtocolFault, Restriction, keys};
+use crate::probe::auth::Credentials;
+use crate::store::logins::LoginFile;
+use crate::targets::http;
 use crate::text::fmt::quote;
 use crate::text::host;
 
@@ -27,12 +30,16 @@ pub(crate) struct HttpPlan {
     /// A command that prints more headers, as a JSON object.
     pub helper: Option<Program>,
     pub credentials: Option<Credentials>,
+    /// Where the user's login would be, if there is one.
+    pub login: Option<LoginFile>,
 }
 
 /// What all of a run's HTTP connections share.
 #[derive(Default)]
 pub(crate) struct NetworkPolicy {
     pub clients: Clients,
+    /// For the addresses that a server picks for its login.
+    pub guarded_clients: Clients,
     pub allowed_domains: Option<Vec<String>>,
     pub bans_sse: bool,
 }
@@ -42,21 +49,25 @@ pub(crate) struct Endpoint {
     pub network: Arc<NetworkPolicy>,
     pub tracer: Arc<Tracer>,
     pub allowance: Arc<Allowance>,
+    pub noticed: Noticed,
     /// Sent only to the origin that the config names.
-    configured: HeaderMap,
-    has_token: bool,
+    pub(super) configured: HeaderMap,
+    /// Each token that was got after a challenge.
+    pub(super) tokens: Vec<String>,
 }
 
 pub(super) struct Request<'a> {
     pub method: Method,
     pub url: Url,
     pub headers: Vec<(&'static str, String)>,
+    /// As the server sent it, which need not be text.
+    pub session: Option<HeaderValue>,
     pub body: Option<&'a Value>,
 }
 
 const MOST_RETRIES: u32 = 3;
 
-fn add_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), Failure> {
+pub(super) fn add_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), Failure> {
     let pair = HeaderName::try_from(name.trim()).ok().zip(HeaderValue::try_from(value.trim()).ok());
     let refuse = || {
         Failure::broken(
@@ -75,6 +86,7 @@ impl Endpoint {
         network: Arc<NetworkPolicy>,
         tracer: Arc<Tracer>,
         allowance: Arc<Allowance>,
+        noticed: Noticed,
     ) -> Result<Self, Failure> {
         let mut configured = HeaderMap::new();
         plan.headers.iter().try_for_each(|(name, value)| add_header(&mut configured, name, value))?;
@@ -94,23 +106,31 @@ impl Endpoint {
                 add_header(&mut configured, name, value)?;
             }
         }
-        Ok(Self { plan: plan.clone(), network, tracer, allowance, configured, has_token: false })
+        Ok(Self { plan: plan.clone(), network, tracer, allowance, noticed, configured, tokens: Vec::new() })
+    }
+
+    pub(super) fn events(&self, response: Response) -> Events {
+        Events::new(response, self.allowance.clone(), self.noticed.clone())
     }
 
     /// Returns a successful response, whose URL is where the redirects ended.
     pub(super) async fn exchange(&mut self, mut request: Request<'_>) -> Result<Response, Failure> {
         let (mut retries, mut redirects) = (0, 0);
         loop {
-            let is_home = request.url.origin() == self.plan.url.origin();
-            let response = match self.send_once(&request, is_home).await? {
+            // A request needs a new id for each try, so the session repeats it.
+            let has_id = request.body.is_some_and(|body| body.get("id").and(body.get("method")).is_some());
+            let response = match self.build(&request)?.send().await {
                 Ok(response) => response,
-                // Listing changes nothing, so a request that was dropped is safe to repeat.
-                Err(failure) if !failure.is_connect() && retries < MOST_RETRIES - 1 => {
+                Err(failure) if failure.is_connect() => return Err(unreachable(&failure, &request.url)),
+                Err(failure) if has_id || retries >= MOST_RETRIES - 1 => {
+                    return Err(dropped(&failure, &request.url));
+                }
+                // Listing changes nothing, so what was dropped is safe to repeat.
+                Err(_) => {
                     retries += 1;
                     sleep(Duration::from_millis(100) * retries).await;
                     continue;
                 }
-                Err(failure) => return Err(unreachable(&failure, &request.url, retries)),
             };
             let status = response.status().as_u16();
             self.tracer.trace("<-", || format!("HTTP {status} {}", clients::media_type(&response)));
@@ -120,10 +140,7 @@ impl Endpoint {
                     redirects += 1;
                     request.url = self.follow(&request, &response)?;
                 }
-                401 if is_home && !self.has_token && self.plan.credentials.is_some() => {
-                    self.authenticate(&response).await?
-                }
-                401 | 403 => return Err(self.unauthorized(&response, is_home)),
+                401 | 403 => self.authorize(&response, self.is_home(&request.url)).await?,
                 429 | 502..=504
                     if retries < MOST_RETRIES
                         && (status == 429 || clients::retry_after(&response).is_some()) =>
@@ -137,23 +154,27 @@ impl Endpoint {
         }
     }
 
-    async fn send_once(
-        &self,
-        request: &Request<'_>,
-        is_home: bool,
-    ) -> Result<reqwest::Result<Response>, Failure> {
+    fn is_home(&self, url: &Url) -> bool {
+        url.origin() == self.plan.url.origin()
+    }
+
+    /// The request with its headers, for one try.
+    pub(super) fn build(&self, request: &Request<'_>) -> Result<RequestBuilder, Failure> {
         let client = self.network.clients.for_url(&request.url).map_err(|why| {
             Failure::broken(format!("HTTP is unavailable: {why}"), "Check the proxy and CA variables.")
         })?;
-        let mut headers = if is_home { self.configured.clone() } else { HeaderMap::new() };
+        let mut headers = if self.is_home(&request.url) { self.configured.clone() } else { HeaderMap::new() };
         request.headers.iter().try_for_each(|(name, value)| add_header(&mut headers, name, value))?;
+        if let Some(id) = &request.session {
+            headers.insert("mcp-session-id", id.clone());
+        }
         self.tracer.trace("->", || {
             format!("{} {}{}", request.method, request.url.origin().ascii_serialization(), request.url.path())
         });
         let builder = client.request(request.method.clone(), request.url.clone()).headers(headers);
         Ok(match request.body {
-            Some(body) => builder.json(body).send().await,
-            None => builder.send().await,
+            Some(body) => builder.json(body),
+            None => builder,
         })
     }
 
@@ -181,52 +202,31 @@ impl Endpoint {
         } else if status < 307 && request.method == Method::POST {
             format!("it redirects to {place} with HTTP {status}, which turns a client's POST into a GET")
         } else {
+            self.note_redirect(&request.url, &next);
             return Ok(next);
         };
         Err(Failure::broken(cause, remedy))
     }
 
-    async fn authenticate(&mut self, challenged: &Response) -> Result<(), Failure> {
-        let Some(credentials) = &self.plan.credentials else { return Ok(()) };
-        let challenge = header(challenged, "www-authenticate").unwrap_or_default();
-        let token = credentials
-            .token(&self.plan.url, challenge, &self.network.clients, &self.tracer)
-            .await
-            .map_err(|why| {
-            Failure::Unauthorized(Box::new(FailureReason::new(
-                format!("no token could be had: {why}"),
-                "Check the credentials and the token URL.",
-            )))
-        })?;
-        self.has_token = true;
-        add_header(&mut self.configured, AUTHORIZATION.as_str(), &format!("Bearer {token}"))
-    }
-
-    fn unauthorized(&self, response: &Response, is_home: bool) -> Failure {
-        let status = response.status().as_u16();
-        let sent_credentials =
-            self.configured.keys().any(|name| crate::text::secret::is_secret_name(name.as_str()));
-        let reason = match (is_home, sent_credentials) {
-            (false, _) => FailureReason::new(
-                format!(
-                    "it redirects to another origin, which answered HTTP {status}; credentials never follow such a redirect"
-                ),
-                "Put the server's final address in the config.",
-            ),
-            (true, true) => FailureReason::new(
-                format!("it refused the credentials with HTTP {status}"),
-                "Check that the token is current and has the scope that the server needs.",
-            ),
-            (true, false) => FailureReason::new(
-                format!("it needs credentials (HTTP {status})"),
-                "Give it an Authorization header or an \"auth\" entry in the policy, or run `mcp-muster lock` where it can be reached.",
-            ),
+    fn note_redirect(&self, from: &Url, to: &Url) {
+        let (place, construct) = if from.origin() != to.origin() {
+            (format!("another origin, {}", quote(&to.origin().ascii_serialization())), http::FOREIGN_REDIRECT)
+        } else {
+            (quote(&self.tracer.excerpt(to.path(), 100)), http::REDIRECT)
         };
-        Failure::Unauthorized(Box::new(reason))
+        let fix = "Put the final address in the config, or have the server answer at this one.";
+        let fault = ProtocolFault::new("redirect", format!("the server's URL redirects to {place}"), fix);
+        self.noticed.observe(Observation::breach(fault, construct));
     }
 }
 
-fn unreachable(failure: &reqwest::Error, url: &Url, retries: u32) -> Failure {
+fn dropped(failure: &reqwest::Error, url: &Url) -> Failure {
+    let place = quote(&url.origin().ascii_serialization());
+    let cause = format!("{place} dropped the connection, and a retry failed too: {}", root_cause(failure));
+    Failure::Cut(Box::new(FailureReason::new(cause, "Look in the server's log for a crash.")))
+}
+
+fn unreachable(failure: &reqwest::Error, url: &Url) -> Failure {
     let why = root_cause(failure);
     let place = quote(&url.origin().ascii_serialization());
     let remedy = match why.as_str() {
@@ -243,13 +243,7 @@ fn unreachable(failure: &reqwest::Error, url: &Url, retries: u32) -> Failure {
             "Check that the server is up and that this machine can reach it; HTTPS_PROXY and NO_PROXY are honoured."
         }
     };
-    match retries {
-        0 => Failure::broken(format!("{place} cannot be reached: {why}"), remedy),
-        _ => Failure::broken(
-            format!("{place} dropped the connection, and a retry failed too: {why}"),
-            "Look in the server's log for a crash.",
-        ),
-    }
+    Failure::broken(format!("{place} cannot be reached: {why}"), remedy)
 }
 
 async fn refusal(response: Response) -> Failure {
@@ -269,6 +263,7 @@ async fn refusal(response: Response) -> Failure {
 
 /// A successful response that is of no kind that the protocol allows.
 pub(super) fn wrong_media_type(response: &Response) -> Failure {
+    const FIX: &str = "Answer a request with 200 and the Content-Type application/json or text/event-stream.";
     match clients::media_type(response).as_str() {
         "text/html" => Failure::broken(
             "this is a web page (HTML), not an MCP endpoint",
@@ -277,10 +272,12 @@ pub(super) fn wrong_media_type(response: &Response) -> Failure {
         "" => Failure::malformed(
             keys::protocol::NO_CONTENT_TYPE,
             format!("it answered a request with HTTP {} and no content type", response.status().as_u16()),
+            FIX,
         ),
         other => Failure::malformed(
             keys::protocol::content_type(other),
             format!("it answered with the content type {}", quote(other)),
+            FIX,
         ),
     }
 }

@@ -19,13 +19,19 @@ impl LegacySse {
     pub(crate) async fn open(mut endpoint: Endpoint) -> Result<Self, Failure> {
         let headers = vec![("accept", "text/event-stream".to_owned())];
         let response = endpoint
-            .exchange(Request { method: Method::GET, url: endpoint.plan.url.clone(), headers, body: None })
+            .exchange(Request {
+                method: Method::GET,
+                url: endpoint.plan.url.clone(),
+                headers,
+                session: None,
+                body: None,
+            })
             .await?;
         if clients::media_type(&response) != "text/event-stream" {
             return Err(wrong_media_type(&response));
         }
         let stream_url = response.url().clone();
-        let mut events = Events::new(response, endpoint.allowance.clone());
+        let mut events = endpoint.events(response);
         let address = loop {
             match events.next().await? {
                 Some(event) if event.event.as_deref() == Some("endpoint") => {
@@ -36,6 +42,7 @@ impl LegacySse {
                     return Err(Failure::malformed(
                         keys::protocol::NO_ENDPOINT,
                         "its event stream ended without an \"endpoint\" event",
+                        "Send that event first. If the server speaks Streamable HTTP, set \"type\" to \"http\".",
                     ));
                 }
             }
@@ -45,6 +52,7 @@ impl LegacySse {
             Failure::malformed(
                 keys::protocol::FOREIGN_ENDPOINT,
                 "its \"endpoint\" event names another origin",
+                "Send a path alone in that event, so that it holds behind a proxy too.",
             )
         })?;
         for (_, session) in post_to.query_pairs() {
@@ -60,10 +68,15 @@ impl LegacySse {
                 method: Method::POST,
                 url: self.post_to.clone(),
                 headers,
+                session: None,
                 body: Some(message),
             })
             .await
             .map(drop)
+    }
+
+    pub(super) fn lost_answer(&self) -> Option<Failure> {
+        self.events.lost_answer()
     }
 
     pub(super) async fn receive(&mut self) -> Result<Vec<u8>, Failure> {

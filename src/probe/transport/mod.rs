@@ -1,15 +1,18 @@
 //! Carries JSON-RPC messages as bytes: over stdio, Streamable HTTP and the older HTTP+SSE.
 
 mod allowance;
+mod authorize;
 pub(crate) mod children;
 pub(crate) mod clients;
 pub(crate) mod environment;
 mod events;
 mod http;
+mod layout;
 mod legacy_sse;
-mod oauth;
+mod noticed;
 pub(crate) mod process;
 mod processes;
+mod standing;
 mod stdio;
 mod streamable;
 mod tracer;
@@ -19,7 +22,7 @@ use serde_json::Value;
 pub(crate) use allowance::Allowance;
 pub(crate) use http::{Endpoint, HttpPlan, NetworkPolicy};
 pub(crate) use legacy_sse::LegacySse;
-pub(crate) use oauth::{Credentials, Grant};
+pub(crate) use noticed::Noticed;
 pub(crate) use stdio::Stdio;
 pub(crate) use streamable::Streamable;
 pub(crate) use tracer::{Observer, Tracer};
@@ -73,6 +76,8 @@ pub(crate) enum Failure {
     Forbidden(Box<FailureReason>),
     /// Its process ended before it answered.
     Exited(Box<FailureReason>),
+    /// The response was cut off, so the request may be sent again.
+    Cut(Box<FailureReason>),
     Broken(Box<FailureReason>),
 }
 
@@ -81,8 +86,8 @@ impl Failure {
         Self::Broken(Box::new(FailureReason::new(cause, remedy)))
     }
 
-    pub(crate) fn malformed(key: impl Into<String>, problem: impl Into<String>) -> Self {
-        Self::Malformed(ProtocolFault::new(key, problem))
+    pub(crate) fn malformed(key: impl Into<String>, problem: impl Into<String>, fix: &'static str) -> Self {
+        Self::Malformed(ProtocolFault::new(key, problem, fix))
     }
 
     pub(crate) fn forbidden(restriction: Restriction, key: impl Into<String>, cause: String) -> Self {
@@ -119,6 +124,28 @@ impl Connection {
             Self::Stdio(stdio) => stdio.receive().await,
             Self::Streamable(http) => http.receive().await,
             Self::LegacySse(sse) => sse.receive().await,
+        }
+    }
+
+    /// A message that answers no request, or `None` once there can be none. A cancelled call loses nothing.
+    pub(crate) async fn receive_unasked(&mut self) -> Option<Vec<u8>> {
+        match self {
+            Self::Streamable(http) => http.receive_unasked().await,
+            other => other.receive().await.ok(),
+        }
+    }
+
+    /// Whether the last message came in an event, so that more may follow it.
+    pub(crate) fn is_streaming(&self) -> bool {
+        matches!(self, Self::Streamable(http) if http.is_streaming())
+    }
+
+    /// Why no answer was found, where one came in a form that no client reads.
+    pub(crate) fn lost_answer(&self) -> Option<Failure> {
+        match self {
+            Self::Stdio(stdio) => stdio.lost_answer(),
+            Self::Streamable(http) => http.lost_answer(),
+            Self::LegacySse(sse) => sse.lost_answer(),
         }
     }
 

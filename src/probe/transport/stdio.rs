@@ -14,7 +14,7 @@ use crate::model::FailureReason;
 
 pub(crate) struct Stdio {
     pub process: Process,
-    stdin: ChildStdin,
+    stdin: Option<ChildStdin>,
     stdout: BufReader<ChildStdout>,
     /// The line so far. It lives here so that a cancelled read loses nothing.
     line: Vec<u8>,
@@ -27,7 +27,7 @@ impl Stdio {
             program.spawn(allowance.cpu_wait.clone()).map_err(|reason| Failure::Broken(Box::new(reason)))?;
         Ok(Self {
             process,
-            stdin,
+            stdin: Some(stdin),
             stdout: BufReader::with_capacity(64 * 1024, stdout),
             line: Vec::new(),
             allowance,
@@ -36,8 +36,36 @@ impl Stdio {
 
     pub(super) async fn send(&mut self, message: &Value) -> Result<(), Failure> {
         // If the child is gone, the next read says so, after whatever it wrote first.
-        _ = self.stdin.write_all(format!("{message}\n").as_bytes()).await;
+        if let Some(stdin) = &mut self.stdin {
+            _ = stdin.write_all(format!("{message}\n").as_bytes()).await;
+        }
         Ok(())
+    }
+
+    pub(super) fn lost_answer(&self) -> Option<Failure> {
+        let is_message =
+            self.line.ends_with(b"}") && memchr::memmem::find(&self.line, b"\"jsonrpc\"").is_some();
+        is_message.then(|| {
+            Failure::broken(
+                "its answer is not ended by a line break, so no client reads it",
+                "Write each message as one line of JSON and then \"\\n\", with no Content-Length header.",
+            )
+        })
+    }
+
+    /// Whether a server that has been silent gives an answer once its input ends.
+    pub(crate) async fn answers_on_exit(&mut self) -> bool {
+        self.process.note_descendants();
+        self.stdin = None;
+        let answer = async {
+            while let Ok(line) = self.receive().await {
+                if memchr::memmem::find(&line, b"\"jsonrpc\"").is_some() {
+                    return true;
+                }
+            }
+            false
+        };
+        timeout(Duration::from_millis(300), answer).await.unwrap_or_default()
     }
 
     pub(super) async fn receive(&mut self) -> Result<Vec<u8>, Failure> {

@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
+use reqwest::header::HeaderValue;
 use reqwest::{Method, Response};
 use serde_json::Value;
 use url::Url;
 
 use super::events::{Events, message_in};
 use super::http::{Endpoint, Request, wrong_media_type};
+use super::standing::Standing;
 use super::{Failure, clients};
-use crate::model::{Version, keys};
+use crate::model::{FailureReason, Observation, ProtocolFault, Version, keys};
+use crate::targets::http;
 
 enum Answer {
     None,
@@ -21,18 +24,19 @@ pub(crate) struct Streamable {
     pub endpoint: Endpoint,
     /// Where the redirects ended, so that they are followed once.
     url: Url,
-    session: Option<String>,
+    session: Option<HeaderValue>,
     version: Option<Version>,
-    /// The request under way, and how often it was resumed or sent again.
-    request: Value,
-    attempts: u32,
+    /// How often the answer under way was resumed.
+    resumptions: u32,
     answer: Answer,
+    standing: Standing,
     last_event: Option<String>,
     retry: Duration,
 }
 
 const MOST_RESUMPTIONS: u32 = 20;
-const MOST_REPEATS: u32 = 2;
+/// A name that no real site has, as a page would send it after DNS rebinding.
+const FOREIGN_HOST: &str = "rebinding.invalid";
 
 impl Streamable {
     pub(crate) fn new(endpoint: Endpoint) -> Self {
@@ -42,9 +46,9 @@ impl Streamable {
             url,
             session: None,
             version: None,
-            request: Value::Null,
-            attempts: 0,
+            resumptions: 0,
             answer: Answer::None,
+            standing: Standing::default(),
             last_event: None,
             retry,
         }
@@ -54,56 +58,137 @@ impl Streamable {
         self.session.is_some()
     }
 
-    async fn exchange(
-        &mut self,
-        method: Method,
-        mut headers: Vec<(&'static str, String)>,
-        body: Option<&Value>,
-    ) -> Result<Response, Failure> {
-        headers.extend(self.session.clone().map(|id| ("mcp-session-id", id)));
+    fn request<'a>(&self, method: Method, accept: &str, body: Option<&'a Value>) -> Request<'a> {
+        let mut headers = vec![("accept", accept.to_owned())];
         headers.extend(self.version.map(|version| ("mcp-protocol-version", version.to_string())));
-        let response =
-            self.endpoint.exchange(Request { method, url: self.url.clone(), headers, body }).await?;
+        if self.version.is_some_and(Version::is_stateless) {
+            headers.extend(
+                body.and_then(|body| body["method"].as_str()).map(|method| ("mcp-method", method.to_owned())),
+            );
+        }
+        Request { method, url: self.url.clone(), headers, session: self.session.clone(), body }
+    }
+
+    fn post<'a>(&self, message: &'a Value) -> Request<'a> {
+        self.request(Method::POST, "application/json, text/event-stream", Some(message))
+    }
+
+    fn get(&self) -> Request<'static> {
+        self.request(Method::GET, "text/event-stream", None)
+    }
+
+    async fn exchange(&mut self, request: Request<'_>) -> Result<Response, Failure> {
+        let response = self.endpoint.exchange(request).await?;
         self.url = response.url().clone();
         Ok(response)
     }
 
-    async fn post(&mut self, message: &Value) -> Result<Response, Failure> {
-        let mut headers = vec![("accept", "application/json, text/event-stream".to_owned())];
-        if self.version.is_some_and(Version::is_stateless) {
-            headers.extend(message["method"].as_str().map(|method| ("mcp-method", method.to_owned())));
-        }
-        self.exchange(Method::POST, headers, Some(message)).await
-    }
-
     pub(super) async fn send(&mut self, message: &Value, version: Option<Version>) -> Result<(), Failure> {
         self.version = version;
-        let is_request = message.get("id").is_some() && message.get("method").is_some();
-        if !is_request {
-            return self.post(message).await.map(drop);
-        }
-        (self.request, self.attempts, self.answer) = (message.clone(), 0, Answer::None);
-        self.ask().await
-    }
-
-    async fn ask(&mut self) -> Result<(), Failure> {
-        let (request, is_handshake) = (self.request.clone(), self.request["method"] == "initialize");
-        self.session.take_if(|_| is_handshake);
-        self.last_event = None;
-        let response = self.post(&request).await?;
+        let is_handshake = message["method"] == "initialize";
         if is_handshake {
-            self.session = clients::header(&response, "mcp-session-id").map(str::to_owned);
-            if let Some(id) = &self.session {
-                self.endpoint.tracer.learn_session(id);
+            (self.session, self.standing) = (None, Standing::default());
+        }
+        let response = self.exchange(self.post(message)).await?;
+        match (message.get("method"), message.get("id")) {
+            (None, _) => return Ok(()),
+            (_, None) => {
+                self.judge_receipt(response).await;
+                return Ok(());
             }
+            _ if is_handshake => self.take_session(&response),
+            _ => {}
+        }
+        (self.resumptions, self.last_event) = (0, None);
+        if response.status() == 202 {
+            return Err(Failure::malformed(
+                keys::protocol::NO_CONTENT_TYPE,
+                "it answered a request with 202 Accepted, after which clients read no answer",
+                "Answer a request with 200 and its response. If the answers come on a stream, set \"type\" to \"sse\".",
+            ));
         }
         self.accept(response)
+    }
+
+    async fn judge_receipt(&mut self, response: Response) {
+        let (status, media_type) = (response.status().as_u16(), clients::media_type(&response));
+        let is_empty = response.content_length() == Some(0);
+        let (how, construct) = match (status, media_type.as_str()) {
+            (202, _) if is_empty || response.content_length().is_none() => return,
+            (202, _) => ("a body".to_owned(), http::ODD_RECEIPT),
+            (204, _) => ("HTTP 204".to_owned(), http::ODD_RECEIPT),
+            (_, "text/plain") if !is_empty => (format!("HTTP {status} and text"), http::NOTIFICATION_TEXT),
+            (_, "application/json") if holds_message(response).await => {
+                (format!("HTTP {status} and a JSON-RPC response"), http::NOTIFICATION_ANSWERED)
+            }
+            _ => (format!("HTTP {status}"), http::NOTIFICATION_200),
+        };
+        let problem = format!("the server answers a notification with {how}");
+        let fix = "Answer a message that has no \"id\" with 202 Accepted and no body.";
+        self.endpoint
+            .noticed
+            .observe(Observation::breach(ProtocolFault::new("receipt", problem, fix), construct));
+    }
+
+    fn take_session(&mut self, response: &Response) {
+        self.session = response.headers().get("mcp-session-id").cloned();
+        let Some(id) = self.session.as_ref().map(HeaderValue::as_bytes) else { return };
+        if id.is_empty() || !id.iter().all(u8::is_ascii_graphic) {
+            let problem = "the server's session id is not all visible ASCII characters";
+            let fault = ProtocolFault::new("session-id", problem, "Use a UUID as the Mcp-Session-Id.");
+            self.endpoint.noticed.observe(Observation::breach(
+                fault,
+                if id.is_ascii() { http::ODD_SESSION } else { http::NON_ASCII_SESSION },
+            ));
+        }
+        self.endpoint.tracer.learn_session(&String::from_utf8_lossy(id));
+    }
+
+    /// Opens the stream for what the server sends unasked, unless that was tried before.
+    pub(crate) fn listen(&mut self) {
+        if matches!(self.standing, Standing::Unopened)
+            && let Ok(request) = self.endpoint.build(&self.get())
+        {
+            self.standing.open(request);
+        }
+    }
+
+    /// Notes whether the server answers a GET as it must.
+    pub(crate) async fn judge_get(&mut self) {
+        self.listen();
+        self.standing.settle(&self.endpoint).await;
+    }
+
+    pub(super) async fn receive_unasked(&mut self) -> Option<Vec<u8>> {
+        self.standing.receive(&self.endpoint).await
+    }
+
+    /// Whether a server on this machine that wants no credential takes the request from a foreign web page too.
+    pub(crate) async fn is_open_to_pages(&mut self, message: &Value) -> bool {
+        if !crate::text::host::is_loopback(&self.url) || self.endpoint.sends_credentials() {
+            return false;
+        }
+        // A check of either header stops DNS rebinding.
+        let host = format!("{FOREIGN_HOST}:{}", self.url.port_or_known_default().unwrap_or_default());
+        let mut request = self.post(message);
+        request.headers.extend([("origin", format!("http://{host}")), ("host", host)]);
+        let Ok(request) = self.endpoint.build(&request) else { return false };
+        request.send().await.is_ok_and(|response| response.status().is_success())
+    }
+
+    pub(super) fn is_streaming(&self) -> bool {
+        matches!(self.answer, Answer::Stream(_))
+    }
+
+    pub(super) fn lost_answer(&self) -> Option<Failure> {
+        let Answer::Stream(events) = &self.answer else { return None };
+        events.lost_answer()
     }
 
     fn accept(&mut self, response: Response) -> Result<(), Failure> {
         self.answer = match clients::media_type(&response).as_str() {
             "application/json" => Answer::Body(response),
-            "text/event-stream" => Answer::Stream(Events::new(response, self.endpoint.allowance.clone())),
+            "text/event-stream" => Answer::Stream(self.endpoint.events(response)),
             _ => return Err(wrong_media_type(&response)),
         };
         Ok(())
@@ -111,30 +196,33 @@ impl Streamable {
 
     pub(super) async fn receive(&mut self) -> Result<Vec<u8>, Failure> {
         loop {
-            match std::mem::replace(&mut self.answer, Answer::None) {
-                Answer::None => {
-                    return Err(Failure::malformed(
-                        keys::protocol::EMPTY_HTTP_RESPONSE,
-                        "its HTTP response held no answer to the request",
-                    ));
-                }
-                Answer::Body(response) => match self.read_body(response).await? {
-                    Some(body) => return Ok(body),
-                    None => self.recover().await?,
-                },
-                Answer::Stream(mut events) => {
-                    let Some(event) = events.next().await? else {
-                        self.recover().await?;
-                        continue;
-                    };
-                    self.answer = Answer::Stream(events);
-                    self.last_event = event.id.clone().or(self.last_event.take());
-                    self.retry = event.retry.map_or(self.retry, Duration::from_millis);
-                    if let Some(message) = message_in(event) {
-                        return Ok(message);
-                    }
+            if let Answer::Stream(events) = &mut self.answer {
+                // A server may hold its answer back until we have replied to a request on the standing stream.
+                let event = tokio::select! {
+                    biased;
+                    event = events.next() => event?,
+                    Some(message) = self.standing.receive(&self.endpoint) => return Ok(message),
+                };
+                let Some(event) = event else {
+                    self.lost_answer().map_or(Ok(()), Err)?;
+                    self.resume().await?;
+                    continue;
+                };
+                self.last_event = event.id.clone().or(self.last_event.take());
+                self.retry = event.retry.map_or(self.retry, Duration::from_millis);
+                match message_in(event) {
+                    Some(message) => return Ok(message),
+                    None => continue,
                 }
             }
+            let Answer::Body(response) = std::mem::replace(&mut self.answer, Answer::None) else {
+                return Err(Failure::malformed(
+                    keys::protocol::EMPTY_HTTP_RESPONSE,
+                    "its HTTP response held no answer to the request",
+                    "Put the response, with the request's \"id\", in the body of the reply to that request.",
+                ));
+            };
+            return self.read_body(response).await?.ok_or_else(cut);
         }
     }
 
@@ -150,28 +238,39 @@ impl Streamable {
         Ok(None)
     }
 
-    /// The response ended before the answer: resume the stream if it can be, else ask again.
-    async fn recover(&mut self) -> Result<(), Failure> {
-        self.attempts += 1;
-        let resumable = self.last_event.clone().filter(|_| !self.version.is_some_and(Version::is_stateless));
-        if self.attempts > if resumable.is_some() { MOST_RESUMPTIONS } else { MOST_REPEATS } {
-            return Err(Failure::broken(
-                "its response keeps ending before the answer",
-                "Look for a crash in the server, or a proxy that cuts streams.",
-            ));
-        }
+    /// The stream ended before the answer. Up to 2025-11-25 it can go on from its last event.
+    async fn resume(&mut self) -> Result<(), Failure> {
+        self.resumptions += 1;
+        let is_resumable =
+            self.resumptions <= MOST_RESUMPTIONS && !self.version.is_some_and(Version::is_stateless);
+        let last_event = self.last_event.clone().filter(|_| is_resumable).ok_or_else(cut)?;
         tokio::time::sleep(self.retry).await;
-        let Some(last_event) = resumable else { return self.ask().await };
-        let headers = vec![("accept", "text/event-stream".to_owned()), ("last-event-id", last_event)];
-        let response = self.exchange(Method::GET, headers, None).await?;
+        let mut request = self.get();
+        request.headers.push(("last-event-id", last_event));
+        let response = self.exchange(request).await?;
         self.accept(response)
     }
 
     pub(super) async fn close(mut self) {
-        self.answer = Answer::None;
-        if self.session.is_some() {
-            _ = tokio::time::timeout(Duration::from_secs(1), self.exchange(Method::DELETE, Vec::new(), None))
-                .await;
+        (self.answer, self.standing) = (Answer::None, Standing::Closed);
+        if self.session.is_some()
+            && let Ok(request) = self.endpoint.build(&self.request(Method::DELETE, "*/*", None))
+        {
+            _ = request.timeout(Duration::from_secs(1)).send().await;
         }
     }
+}
+
+/// Whether the body is a well-formed response. Only an error may lack its id.
+async fn holds_message(response: Response) -> bool {
+    let body = tokio::time::timeout(Duration::from_secs(1), clients::read_body(response, 64 * 1024)).await;
+    let message: Value =
+        serde_json::from_slice(&body.ok().and_then(Result::ok).unwrap_or_default()).unwrap_or_default();
+    let has_result = message.get("result").is_some() && !message["id"].is_null();
+    message["jsonrpc"] == "2.0" && (has_result || message["error"]["code"].is_i64())
+}
+
+fn cut() -> Failure {
+    let remedy = "Look for a crash in the server, or a proxy that cuts streams.";
+    Failure::Cut(Box::new(FailureReason::new("its response keeps ending before the answer", remedy)))
 }

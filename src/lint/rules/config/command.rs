@@ -162,26 +162,23 @@ static TIMEOUT: Rule = Rule {
 };
 
 fn short_timeout(view: &EntryView<'_>, cx: &mut RuleContext<'_>) {
-    for (key, unit) in view.client.start_timeout_keys {
-        let Some(written) = view.spec.node.get(key).and_then(|node| node.to_value().as_f64()) else {
-            continue;
-        };
-        let limit = written * f64::from(*unit);
-        // Less is a value of the wrong type, but for zero seconds.
-        let least = if *unit == 1 { 1.0 } else { 0.0 };
-        if !(least..1000.0).contains(&limit) || view.spec.disabled {
-            continue;
-        }
-        let message = format!("{} gives the server only {} ms to start", view.client.title(), limit.round());
-        let draft = cx.report(format!("/{key}"), message);
-        if *unit == 1 {
-            draft.help(format!("For {limit} seconds, write {}.", limit * 1000.0));
-        }
-        let took = view.inspection.elapsed.filter(|_| view.inspection.status == Status::Connected);
-        if took.is_some_and(|took| took.as_secs_f64() * 2000.0 < limit) {
-            draft.severity(Severity::Warning);
-        } else {
-            draft.refused_in_config(configs::SHORT_TIMEOUT);
-        }
+    let Some((key, limit)) = view.client.start_limit(view.spec) else { return };
+    let (limit, is_in_milliseconds) =
+        (limit.as_secs_f64() * 1000.0, view.client.start_timeout_keys.contains(&(key, 1)));
+    // Less is a value of the wrong type, but for zero seconds.
+    let least = if is_in_milliseconds { 1.0 } else { 0.0 };
+    if !(least..1000.0).contains(&limit) || view.spec.disabled {
+        return;
+    }
+    let message = format!("{} gives the server only {} ms to start", view.client.title(), limit.round());
+    let draft = cx.report(format!("/{key}"), message);
+    if is_in_milliseconds {
+        draft.help(format!("For {0} seconds, write {0}000.", limit.round()));
+    }
+    let took = view.inspection.start_time.filter(|_| view.inspection.status == Status::Connected);
+    if took.is_some_and(|took| took.as_secs_f64() * 2000.0 < limit) {
+        draft.severity(Severity::Warning);
+    } else {
+        draft.refused_in_config(configs::SHORT_TIMEOUT);
     }
 }

@@ -1,10 +1,12 @@
 //! Whether official clients can talk to the server and accept its lists.
 
+pub(super) mod conduct;
+mod keys;
 mod lists;
 
 use super::{Check, Example, Level, PROTOCOL, Rule, RuleContext, ServerView};
 use crate::model::{Capture, ItemKind, Observation, Outcome, Transport, Version};
-use crate::targets::servers;
+use crate::targets::{servers, stateless};
 use crate::text::fmt::{self, quote};
 use lists::{HEADER_ANNOTATION, ICON, INVALID_LIST};
 
@@ -12,6 +14,11 @@ pub(super) const RULES: &[&Rule] = &[
     &INVALID_MESSAGE,
     &INVALID_LIST,
     &UNSUPPORTED_VERSION,
+    &conduct::DISCOVER,
+    &conduct::STATELESS_RESULT,
+    &conduct::HTTP,
+    &conduct::REDIRECT,
+    &conduct::UNDECLARED_CAPABILITY,
     &LIST_FAILED,
     &PAGINATION,
     &HEADER_ANNOTATION,
@@ -21,6 +28,8 @@ pub(super) const RULES: &[&Rule] = &[
     &OLD_VERSION,
     &DEPRECATED_TRANSPORT,
     &SERVER_INFO,
+    &conduct::PING,
+    &keys::META_KEY,
 ];
 
 static INVALID_MESSAGE: Rule = Rule {
@@ -28,7 +37,7 @@ static INVALID_MESSAGE: Rule = Rule {
     level: Level::Error,
     summary: "Broken JSON-RPC, or a broken handshake.",
     why: "Official clients drop such a message and time out, or disconnect. Faults that they carry on from are warnings.",
-    help: "Use an official SDK, or compare the traffic (--verbose) with the specification.",
+    help: "Each finding says what to change. --verbose shows the traffic.",
     evidence: "MCP specification, basic/index and basic/lifecycle.",
     constructs: &[
         servers::BROKEN_MESSAGE,
@@ -38,6 +47,7 @@ static INVALID_MESSAGE: Rule = Rule {
         servers::BATCH,
         servers::BATCH_OVER_HTTP,
         servers::BYTE_ORDER_MARK,
+        servers::GLUED_NOISE,
         servers::NOT_UTF8_OVER_HTTP,
         servers::NO_JSONRPC_OVER_HTTP,
         servers::NOT_UTF8,
@@ -48,6 +58,10 @@ static INVALID_MESSAGE: Rule = Rule {
         servers::WRONG_HANDSHAKE,
         servers::WRONG_LOGGING,
         servers::NULL_IN_HANDSHAKE,
+        servers::NULL_ID,
+        servers::STRICT_CAPABILITIES,
+        stateless::OTHER_RESULT_TYPE,
+        stateless::SERVER_REQUEST,
     ],
     example: Example::Live(
         r#"{"initialize": {"serverInfo": null}}"#,
@@ -58,11 +72,9 @@ static INVALID_MESSAGE: Rule = Rule {
 };
 
 fn invalid_message(_: &ServerView<'_>, capture: &Capture, cx: &mut RuleContext<'_>) {
-    for observation in &capture.observations {
-        if let Observation::BadMessage { fault, construct, since } = observation {
-            let draft = cx.report("", format!("The server breaks the protocol: {}", fault.problem));
-            draft.key(&fault.key).by_targets().refused(construct).since(*since);
-        }
+    for (fault, construct, since) in conduct::breaches(capture, cx) {
+        let draft = cx.report("", format!("The server breaks the protocol: {}", fault.problem));
+        draft.key(&fault.key).help(fault.fix).by_targets().refused(construct).since(since);
     }
 }
 
@@ -77,7 +89,8 @@ static UNSUPPORTED_VERSION: Rule = Rule {
         servers::NO_SHARED_VERSION,
         servers::UNKNOWN_VERSION,
         servers::REFUSES_TO_NEGOTIATE,
-        servers::ONLY_STATELESS,
+        stateless::ONLY_STATELESS,
+        stateless::ONLY_STATELESS_OVER_HTTP,
     ],
     example: Example::Live(
         r#"{"initialize": {"protocolVersion": "1.0"}}"#,
@@ -104,7 +117,13 @@ fn unsupported_version(_: &ServerView<'_>, capture: &Capture, cx: &mut RuleConte
             }
             Observation::OnlyVersion(version) if version.is_stateless() => {
                 let draft = cx.report("", "The server speaks only protocol version 2026-07-28").by_targets();
-                draft.refused(servers::ONLY_STATELESS).since(2).key("only-stateless");
+                let is_stdio = capture.transport == Some(Transport::Stdio);
+                draft.refused(if is_stdio {
+                    stateless::ONLY_STATELESS
+                } else {
+                    stateless::ONLY_STATELESS_OVER_HTTP
+                });
+                draft.since(2).key("only-stateless");
                 draft.help("Answer initialize too, for the clients that do not speak that version yet.");
             }
             Observation::OnlyVersion(version) => {

@@ -331,7 +331,7 @@ fn strict_totals(server: &ServerView<'_>, capture: &Capture, cx: &mut RuleContex
         return;
     }
     let (mut optional, mut unions) = (0, 0);
-    for (index, _) in server.offered() {
+    for (index, _) in server.sent() {
         for node in Schema::walk(&capture.tools.items[index]["inputSchema"], false).objects() {
             let required: std::collections::HashSet<&str> = node.required().collect();
             optional += node.properties().map_or(0, |properties| {

@@ -16,7 +16,24 @@ pub(crate) const RULES: &[&Rule] = &[
     &UNPINNED_PACKAGE,
     &CONTAINER_PRIVILEGES,
     &AUTO_APPROVE,
+    &DNS_REBINDING,
 ];
+
+static DNS_REBINDING: Rule = Rule {
+    id: "security.dns-rebinding",
+    added_in: 2,
+    is_volatile: true,
+    level: Level::Targeted,
+    summary: "A server on this machine wants no login, and checks neither `Origin` nor `Host`.",
+    why: "Any web page that its user opens can then call its tools. It is a warning for the server's author, and otherwise info. \
+          The check sends one `ping` or `server/discover` with foreign headers, and only to loopback.",
+    help: "Answer 403 when the Origin header is there and is not one of the server's own.",
+    evidence: "MCP specification, basic/transports; GHSA-w48q-cv73-mx4w.",
+    constructs: &[crate::targets::http::FOREIGN_ORIGIN],
+    example: Example::Http(r#"{"origin": "unchecked"}"#, r#"{"origin": "checked"}"#),
+    checks: &[Check::Live(crate::lint::rules::protocol::conduct::report_all)],
+    ..SECURITY
+};
 
 static INLINE_SECRET: Rule = Rule {
     id: "security.inline-secret",

@@ -1,0 +1,71 @@
+//! Joins what the rules find in the two protocol eras of one server, so that each client answers for its own.
+
+use std::collections::{HashMap, HashSet};
+
+use super::rules::Draft;
+use crate::model::{Capture, Item, ItemKind, Transport, name_of};
+use crate::targets::Opening;
+use crate::text::fmt;
+
+/// What makes two drafts the same finding.
+type Sameness = (String, Option<(ItemKind, String)>, String, String);
+
+fn sameness(draft: &Draft, capture: Option<&Capture>) -> Sameness {
+    let item = draft.item.and_then(|(kind, index)| {
+        Some((kind, name_of(kind, capture?.list(kind).items.get(index)?).to_owned()))
+    });
+    (draft.rule.to_string(), item, draft.pointer.clone(), draft.key.clone())
+}
+
+/// One era's listing, and the drafts about it.
+pub(super) struct Era<'a> {
+    pub capture: Option<&'a Capture>,
+    pub drafts: Vec<Draft>,
+}
+
+/// Findings are placed in the declarations of `own`, the era that the report shows.
+pub(super) fn join(own: Era<'_>, other: Era<'_>) -> Vec<Draft> {
+    let transport = own.capture.and_then(|capture| capture.transport).unwrap_or(Transport::Stdio);
+    let opening =
+        if own.capture.is_some_and(Capture::is_stateless) { Opening::Discover } else { Opening::Initialize };
+    let in_own: HashMap<Sameness, usize> =
+        own.drafts.iter().enumerate().map(|(index, draft)| (sameness(draft, own.capture), index)).collect();
+    let in_other: HashSet<Sameness> =
+        other.drafts.iter().map(|draft| sameness(draft, other.capture)).collect();
+    let mut positions = HashMap::new();
+    for (kind, capture) in ItemKind::ALL.into_iter().filter_map(|kind| Some((kind, own.capture?))) {
+        let items = capture.list(kind).items.iter().enumerate();
+        positions.extend(items.map(|(index, item)| ((kind, name_of(kind, item).to_owned()), index)));
+    }
+    let mut drafts = own.drafts;
+    for draft in &mut drafts {
+        if !in_other.contains(&sameness(draft, own.capture)) {
+            draft.only_for = Some((opening, transport));
+        }
+    }
+    for mut draft in other.drafts {
+        let same = sameness(&draft, other.capture);
+        if let Some(index) = in_own.get(&same) {
+            // One era may allow less than the other.
+            let faults = &mut drafts[*index].faults;
+            draft.faults.retain(|fault| !faults.iter().any(|known| known.construct == fault.construct));
+            faults.extend(draft.faults);
+            continue;
+        }
+        if let Some((kind, name)) = same.1 {
+            draft.item = positions.get(&(kind, name.clone())).map(|index| (kind, *index));
+            draft.absent_item = draft.item.is_none().then(|| Item { kind, name: fmt::name(&name) });
+        }
+        if !draft.message.contains("2026-07-28") {
+            draft.message += match opening {
+                Opening::Discover => " This is so for clients that open with initialize.",
+                Opening::Initialize => " This is so under protocol version 2026-07-28.",
+            };
+        }
+        draft.only_for = Some((opening.other(), transport));
+        // The first release listed one era.
+        draft.since(2).fix = None;
+        drafts.push(draft);
+    }
+    drafts
+}

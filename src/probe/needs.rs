@@ -1,0 +1,56 @@
+//! What an entry needs of a connection: which client's handshake, how long to wait, and how much to ask.
+
+use std::time::Duration;
+
+use super::{Plan, ProbedServer};
+use crate::limits;
+use crate::model::{Origin, Target};
+use crate::targets::Opening;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Needs {
+    /// That of its own client, which gives the listing that is reported and locked.
+    pub opening: Opening,
+    /// Another client that counts opens the other way.
+    pub needs_both: bool,
+    pub timeout: Duration,
+    pub is_for_author: bool,
+    /// A baseline or a lock from the first release is in use, so it matters what that release could see.
+    pub recalls_first_release: bool,
+}
+
+impl Needs {
+    /// `timeout` is the run's own, and `targets` the ones that it selects.
+    pub(super) fn of(server: &ProbedServer, plan: &Plan, targets: &[Target], timeout: Duration) -> Self {
+        let (entry, transport) = (server.input.entry(), plan.transport());
+        let client = entry.and_then(|(config, _)| config.client.target?.client());
+        let opening =
+            client.and_then(|client| Opening::of(client, transport)).unwrap_or(Opening::usual(transport));
+        let is_named = targets.iter().any(|target| Opening::of(*target, transport) == Some(opening.other()));
+        let mut needs = Self {
+            opening,
+            // A server that is in no client's config is for every client.
+            needs_both: (is_named || client.is_none()) && transport != crate::model::Transport::Sse,
+            timeout,
+            is_for_author: server.origin == Origin::Own
+                || entry.is_some_and(|(config, _)| config.file.is_none()),
+            recalls_first_release: false,
+        };
+        // A limit that the user chose holds for every server. The default gives way to what the client would do.
+        if let Some((config, entry)) = entry.filter(|_| timeout == limits::USUAL_TIMEOUT) {
+            needs.timeout = match config.client.start_limit(&entry.spec) {
+                // The lists come on top. A shorter limit is judged afterwards, so that the tools are still checked.
+                Some((_, limit)) if limit > timeout => {
+                    limit.min(limits::LONGEST_TIMEOUT) + limits::LISTING_TIME
+                }
+                None if config.client.is_patient => limits::PATIENT_TIMEOUT,
+                _ => timeout,
+            };
+        }
+        needs
+    }
+
+    pub(super) fn includes(self, opening: Opening) -> bool {
+        self.opening == opening || self.needs_both
+    }
+}

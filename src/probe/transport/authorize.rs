@@ -1,0 +1,91 @@
+//! What an endpoint does about a 401: gets a token if it can, and otherwise says what is missing.
+
+use reqwest::Response;
+use reqwest::header::AUTHORIZATION;
+
+use super::Failure;
+use super::http::{Endpoint, add_header};
+use crate::model::FailureReason;
+use crate::probe::auth::fetch::Fetcher;
+use crate::probe::auth::{challenge_in, tokens};
+use crate::text::secret;
+
+/// A stored token may be turned down before its time, and is then refreshed.
+const MOST_TOKENS: usize = 2;
+
+fn unauthorized(cause: impl Into<String>, remedy: &str) -> Failure {
+    Failure::Unauthorized(Box::new(FailureReason::new(cause, remedy)))
+}
+
+const LOG_IN_AGAIN: &str = "Run `mcp-muster login` for it again.";
+
+impl Endpoint {
+    pub(super) fn sends_credentials(&self) -> bool {
+        self.configured.keys().any(|name| secret::is_secret_name(name.as_str()))
+    }
+
+    /// Returns once there is a new token to repeat the request with.
+    pub(super) async fn authorize(&mut self, response: &Response, is_home: bool) -> Result<(), Failure> {
+        let status = response.status().as_u16();
+        if !is_home {
+            return Err(unauthorized(
+                format!(
+                    "it redirects to another origin, which answered HTTP {status}; credentials never follow such a redirect"
+                ),
+                "Put the server's final address in the config.",
+            ));
+        }
+        let challenge = challenge_in(response).or((status == 401).then(Default::default));
+        if !self.sends_credentials() && self.plan.credentials.is_none() {
+            self.noticed.notes().first_challenge.clone_from(&challenge);
+        }
+        self.noticed.notes().last_challenge.clone_from(&challenge);
+        let fetcher = Fetcher { server: &self.plan.url, network: &self.network, tracer: &self.tracer };
+        let has_own_token = self.tokens.is_empty() && self.configured.contains_key(AUTHORIZATION);
+        let token = match (&challenge, &self.plan.credentials, &self.plan.login) {
+            (None, ..) => None,
+            _ if status == 403 && !self.tokens.is_empty() => None,
+            (Some(challenge), Some(credentials), _) if self.tokens.is_empty() => {
+                Some(credentials.token(challenge, &fetcher).await.map_err(|why| {
+                    unauthorized(
+                        format!("no token could be had: {why}"),
+                        "Check the credentials and the token URL.",
+                    )
+                })?)
+            }
+            (_, None, Some(login)) if !has_own_token && self.tokens.len() < MOST_TOKENS => {
+                let stored = tokens::stored(login, self.tokens.last().map(String::as_str), &fetcher).await;
+                stored.map_err(|why| {
+                    unauthorized(format!("the stored login is of no use: {why}"), LOG_IN_AGAIN)
+                })?
+            }
+            _ => None,
+        };
+        let Some(token) = token else { return Err(self.turned_away(status, challenge.is_some())) };
+        add_header(&mut self.configured, AUTHORIZATION.as_str(), &format!("Bearer {token}"))?;
+        self.tokens.push(token);
+        self.noticed.notes().last_challenge = None;
+        Ok(())
+    }
+
+    fn turned_away(&self, status: u16, has_challenge: bool) -> Failure {
+        if !self.tokens.is_empty() && self.plan.credentials.is_none() {
+            unauthorized(format!("it refused the stored login with HTTP {status}"), LOG_IN_AGAIN)
+        } else if self.sends_credentials() {
+            unauthorized(
+                format!("it refused the credentials with HTTP {status}"),
+                "Check that the token is current and has the scope that the server needs.",
+            )
+        } else if has_challenge {
+            unauthorized(
+                format!("it needs credentials (HTTP {status})"),
+                "On your own machine run `mcp-muster login` for it, then `mcp-muster lock`, and commit the lock to lint from. Or give it an Authorization header, or an \"auth\" entry in the policy.",
+            )
+        } else {
+            unauthorized(
+                format!("it needs credentials (HTTP {status})"),
+                "Give it an Authorization header or an \"auth\" entry in the policy, or run `mcp-muster lock` where it can be reached.",
+            )
+        }
+    }
+}
