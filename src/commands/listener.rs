@@ -59,8 +59,12 @@ impl Listener {
         let cannot = |failure| {
             error!("cannot listen on {address}: {}. Choose another port with --listen.", cause(&failure))
         };
-        let socket = TcpListener::bind(address).await.map_err(cannot)?;
-        Ok(Self { address: socket.local_addr().map_err(cannot)?, socket })
+        Self::at(address).await.map_err(cannot)
+    }
+
+    pub(crate) async fn at(address: SocketAddr) -> std::io::Result<Self> {
+        let socket = TcpListener::bind(address).await?;
+        Ok(Self { address: socket.local_addr()?, socket })
     }
 
     /// Answers each request whose `Host` and `Origin` are local and whose body has at most `limit` bytes.

@@ -6,8 +6,10 @@ pub(crate) mod console;
 #[cfg(feature = "experiments")]
 pub(crate) mod experiments;
 pub(crate) mod fix;
-#[cfg(any(feature = "observe", feature = "serve"))]
+#[cfg(any(feature = "login", feature = "observe", feature = "serve"))]
 pub(crate) mod listener;
+#[cfg(feature = "login")]
+mod login;
 #[cfg(feature = "lsp")]
 pub(crate) mod lsp;
 #[cfg(feature = "observe")]

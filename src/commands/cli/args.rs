@@ -11,9 +11,9 @@ use crate::report::Format;
 
 /// Splits at the separator. The error never repeats the text, which may be a secret.
 #[derive(Clone)]
-pub(super) struct Pair(char, &'static str);
+pub(crate) struct Pair(char, &'static str);
 
-pub(super) const ANSWER: Pair = Pair('=', "ID=VALUE");
+pub(crate) const ANSWER: Pair = Pair('=', "ID=VALUE");
 
 impl clap::builder::TypedValueParser for Pair {
     type Value = (String, String);

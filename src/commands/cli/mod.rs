@@ -19,6 +19,9 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+#[cfg(feature = "login")]
+pub(super) use args::ANSWER;
+
 use crate::commands::console;
 use crate::error::{Result, bail};
 
@@ -44,6 +47,12 @@ enum Command {
     Score(Box<check::Arguments>),
     /// Approve what the servers declare now, by writing the lock
     Lock(Box<lock::Arguments>),
+    /// Log in to a server that uses OAuth, so that `check` and `lock` can list it on this machine
+    #[cfg(feature = "login")]
+    Login(Box<super::login::Arguments>),
+    /// Revoke and delete a server's login
+    #[cfg(feature = "login")]
+    Logout(super::login::Server),
     /// Compare two configs, two locks or two saved lists
     Diff(diff::Arguments),
     /// Show each mechanical fix as a diff, and make it if asked
@@ -120,6 +129,10 @@ fn run(mut words: Vec<OsString>) -> Result<u8> {
         Command::Check(arguments) => arguments.run(false),
         Command::Score(arguments) => arguments.run(true),
         Command::Lock(arguments) => arguments.run(),
+        #[cfg(feature = "login")]
+        Command::Login(arguments) => arguments.log_in(),
+        #[cfg(feature = "login")]
+        Command::Logout(server) => server.log_out(),
         Command::Diff(arguments) => arguments.run(),
         Command::Fix(arguments) => arguments.run(),
         Command::Init(arguments) => arguments.run(),
