@@ -11,6 +11,7 @@ use crate::lint::rules::{self, Evidence, Role, Rule};
 use crate::lint::{Locator, Selection, corpus};
 use crate::model::{
     Finding, Generator, Report, RuleOutcome, RuleStatus, Server, Settings, Severity, State, Status, Summary,
+    Transport,
 };
 use crate::store;
 use crate::text::redact::Redactor;
@@ -81,14 +82,15 @@ fn outcomes(selection: &Selection, servers: &[Server], has_configs: bool) -> Vec
     let any_is = |statuses: &[Status]| servers.iter().any(|server| statuses.contains(&server.status));
     let (has_tried, has_fresh) =
         (any_is(&[Status::Connected, Status::Failed]), any_is(&[Status::Connected, Status::Saved]));
+    let has_asked_a_url = servers.iter().any(|server| {
+        server.elapsed.is_some() && server.transport.is_some_and(|transport| transport != Transport::Stdio)
+    });
     let has_declarations =
         servers.iter().any(|server| server.status.is_inspected() || !server.tools.is_empty());
     let lacking = |evidence| match evidence {
         Evidence::Config | Evidence::Server if !has_configs => Some("no config was read"),
         Evidence::Connection if !has_tried => Some("no server was contacted"),
-        Evidence::Response if !has_tried && !any_is(&[Status::AuthRequired]) => {
-            Some("no server was contacted")
-        }
+        Evidence::Response if !has_asked_a_url => Some("no server at a URL was contacted"),
         Evidence::FreshDeclarations if !has_fresh => Some("no server's declarations were seen"),
         Evidence::Declarations | Evidence::Group if !has_declarations => {
             Some("no server's declarations were seen")

@@ -201,7 +201,7 @@ pub(crate) enum Evidence {
     /// A server of a config, whether or not it was tried.
     Server,
     Connection,
-    /// An answer from a server, if only a 401.
+    /// An answer from a server at a URL, if only a 401.
     Response,
     /// Declarations from anywhere but the lock.
     FreshDeclarations,
