@@ -211,17 +211,24 @@ impl Filler<'_> {
             self.named(list(package, "environmentVariables")),
         );
         let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
+        // Without it, a private package's name would be looked up in the public registry.
+        let base = member(package, "registryBaseUrl")
+            .as_str()
+            .filter(|base| !is_public_registry(base) && !base.starts_with('-'));
+        let from = |flag: &str| base.map(|base| words(&[flag, base])).unwrap_or_default();
         let (command, mut args) = match kind {
-            "npm" => ("npx", [words(&["-y"]), runtime, vec![spec]].concat()),
-            "pypi" => ("uvx", [runtime, vec![spec]].concat()),
-            "nuget" => ("dnx", [runtime, words(&[&spec, "--yes", "--"])].concat()),
+            "npm" => ("npx", [words(&["-y"]), runtime, from("--registry"), vec![spec]].concat()),
+            "pypi" => ("uvx", [runtime, from("--index-url"), vec![spec]].concat()),
+            "nuget" => {
+                ("dnx", [runtime, words(&[&spec, "--yes"]), from("--source"), words(&["--"])].concat())
+            }
             _ => (
                 "docker",
                 [
                     words(&["run", "-i", "--rm"]),
                     runtime,
                     env.keys().flat_map(|name| words(&["-e", name])).collect(),
-                    vec![image(id, package["version"].as_str())],
+                    vec![image(base, id, package["version"].as_str())],
                 ]
                 .concat(),
             ),
@@ -231,13 +238,28 @@ impl Filler<'_> {
     }
 }
 
-/// Manifests from before 2025-10-11 give an image's tag as a `version` of its own.
-fn image(id: &str, version: Option<&str>) -> String {
-    let has_tag = id.rsplit('/').next().is_some_and(|name| name.contains([':', '@']));
-    match version {
-        Some(version) if !has_tag => format!("{id}:{version}"),
+/// A runner's own default. It is not passed, so that a mirror which the machine is set up with stays in use.
+fn is_public_registry(base: &str) -> bool {
+    let host = base.rsplit("://").next().unwrap_or(base).split('/').next().unwrap_or_default();
+    let labels: Vec<&str> = host.split('.').collect();
+    matches!(
+        labels[..],
+        [""] | ["registry", "npmjs", "org"] | ["pypi", "org"] | ["api", "nuget", "org"] | ["docker", "io"]
+    )
+}
+
+/// Manifests from before 2025-10-11 give an image's registry and tag apart from its name.
+fn image(base: Option<&str>, id: &str, version: Option<&str>) -> String {
+    let registry = base.map(|base| base.rsplit("://").next().unwrap_or(base).trim_end_matches('/'));
+    let mut image = match registry {
+        Some(registry) if !id.starts_with(&format!("{registry}/")) => format!("{registry}/{id}"),
         _ => id.to_owned(),
+    };
+    let has_tag = id.rsplit('/').next().is_some_and(|name| name.contains([':', '@']));
+    if let Some(version) = version.filter(|_| !has_tag) {
+        image = format!("{image}:{version}");
     }
+    image
 }
 
 /// A remote is preferred, since a package means running a stranger's code.

@@ -51,10 +51,10 @@ impl RegistryClient<'_> {
 
     fn in_smithery(&self, name: &str, path: &str) -> Result<DirectServer> {
         let base = environment::lookup("MCP_MUSTER_SMITHERY_URL").or(self.options.registry_url.clone());
-        let segments: Vec<&str> = ["servers"].into_iter().chain(path.split('/')).collect();
         let found = self.fetch(
             base.as_deref().unwrap_or(SMITHERY),
-            &segments,
+            // Its SDK sends the whole name as one segment.
+            &["servers", path],
             environment::lookup("SMITHERY_API_KEY"),
             path,
         )?;

@@ -129,7 +129,7 @@ fn registry_ids_become_launches() {
         .json("server.json", json!({"name": "io.example/local", "packages": [package]}));
     project.json("routes.json", json!({
         "/v0.1/servers/io.example%2Fdocs/versions/latest": {"server": {"name": "io.example/docs", "remotes": [{"type": "streamable-http", "url": server.url()}]}},
-        "/servers/@acme/docs": {"connections": [{"type": "http", "deploymentUrl": server.url()}]},
+        "/servers/@acme%2Fdocs": {"connections": [{"type": "http", "deploymentUrl": server.url()}]},
     }));
     let look_up =
         |id| project.check(&["--registry", id, "--registry-url", &web.origin, "--env", "REGION=east"]);

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
-/// The arguments that `npx` or `docker` is given.
+/// The arguments that its runner is given.
 fn launched(kind: &str, identifier: &str, mut package: Value) -> String {
     let project = Project::new();
-    for program in ["npx", "docker"] {
+    for program in ["npx", "uvx", "dnx", "docker"] {
         project.program(program, &format!("echo \"$*\" > {}", project.path("args").display()));
     }
     (package["registryType"], package["identifier"]) = (kind.into(), identifier.into());
@@ -38,4 +38,15 @@ fn an_image_is_started_at_its_version_and_without_placeholders() {
         "run -i --rm hub.example:5000/docs:1.2.3"
     );
     assert_eq!(launched("oci", "acme/docs:2", package), "run -i --rm acme/docs:2");
+}
+
+#[test]
+fn a_package_comes_from_the_registry_that_it_names() {
+    let from = |kind, base| launched(kind, "docs", json!({"version": "1.0", "registryBaseUrl": base}));
+    let base = "https://packages.example";
+    assert_eq!(from("npm", base), "-y --registry https://packages.example docs@1.0");
+    assert_eq!(from("pypi", base), "--index-url https://packages.example docs@1.0");
+    assert_eq!(from("nuget", base), "docs@1.0 --yes --source https://packages.example --");
+    assert_eq!(from("oci", base), "run -i --rm packages.example/docs:1.0");
+    assert_eq!(from("oci", "https://docker.io"), "run -i --rm docs:1.0");
 }
