@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Plan, ProbedServer};
 use crate::limits;
-use crate::model::{Origin, Target};
+use crate::model::{Origin, Target, Transport};
 use crate::targets::Opening;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,10 +27,12 @@ impl Needs {
         let opening =
             client.and_then(|client| Opening::of(client, transport)).unwrap_or(Opening::usual(transport));
         let is_named = targets.iter().any(|target| Opening::of(*target, transport) == Some(opening.other()));
+        // A server in no client's config must survive the probe too. The SDKs behind `mcp` open in both ways.
+        let is_for_any_client =
+            client.is_none() && (opening == Opening::Initialize || targets.contains(&Target::Mcp));
         let mut needs = Self {
             opening,
-            // A server that is in no client's config is for every client.
-            needs_both: (is_named || client.is_none()) && transport != crate::model::Transport::Sse,
+            needs_both: (is_named || is_for_any_client) && transport != Transport::Sse,
             timeout,
             is_for_author: server.origin == Origin::Own
                 || entry.is_some_and(|(config, _)| config.file.is_none()),
