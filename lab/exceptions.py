@@ -14,6 +14,8 @@ EXCEPTIONS: dict[str, list[str]] = {
     "the server keeps to the specification, so it is no error for `mcp` that one SDK cannot use it": [
         "*-sdk* server/only-2026*",
         "*-sdk* server/http-only-2026",
+        "*-sdk* server/*probe-*",
+        "*-sdk* server/exits-on-discover",
         "*-sdk* server/sse-called-http",
         "*-sdk* server/protocolVersion='2024-10-07'",
     ],

@@ -10,11 +10,12 @@ use crate::model::{Loss, Target};
 pub(crate) const PROBE_FIX: &str = "Answer a method that it does not know with the error -32601 and carry on, before initialize too. In an SDK, an update does that.";
 const TYPESCRIPT: &str = "@modelcontextprotocol/client 2.6.0, when it is set to negotiate";
 
+// The older versions let a server insist on `initialize` first, so the Python SDK's loss to that is none of `mcp`.
 constructs! {
-    EXITS_ON_PROBE "A server that exits without answering `server/discover`" seen "server/exits-on-discover" ". . . S- .-- ..S" []
-    QUITS_AFTER_PROBE "A server that refuses `server/discover`, and then exits" seen "server/probe-refuses-then-exits" "S . . S- .-- ..S" []
-    HANGS_AFTER_PROBE "A server that answers nothing after `server/discover`" seen "server/probe-hangs" "S . . S- .-- ..S" []
-    DROPS_PROBE "A dropped connection for `server/discover`, over HTTP" seen "server/http-probe-drops" ". . . .- .-- ..S" []
+    EXITS_ON_PROBE "A server that exits without answering `server/discover`" seen "server/exits-on-discover" ". . . S- .-- ---" []
+    QUITS_AFTER_PROBE "A server that refuses `server/discover`, and then exits" seen "server/probe-refuses-then-exits" "S . . S- .-- ---" []
+    HANGS_AFTER_PROBE "A server that answers nothing after `server/discover`" seen "server/probe-hangs" "S . . S- .-- ---" []
+    DROPS_PROBE "A dropped connection for `server/discover`, over HTTP" seen "server/http-probe-drops" ". . . .- .-- ---" []
     ONLY_STATELESS "A server that speaks only 2026-07-28, on stdio" seen "server/only-2026" ". . S .- S-- ---" []
     ONLY_STATELESS_OVER_HTTP "A server that speaks only 2026-07-28, over HTTP" seen "server/http-only-2026" ". S S .- S-- ---" []
     NO_RESULT_TYPE "A list of tools without `resultType`" seen "server/2026-no-result-type" ". . . .- .-- --S" [loses(Mcp, Server, TYPESCRIPT)]

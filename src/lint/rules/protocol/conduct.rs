@@ -3,6 +3,7 @@
 use crate::lint::rules::{Check, Draft, Example, Level, PROTOCOL, Rule, RuleContext, ServerView, Weight};
 use crate::model::{Capture, Observation, Origin, ProtocolFault, Severity, Transport, Version};
 use crate::targets::{Construct, Opening, http, servers, stateless};
+use crate::text::fmt;
 
 /// The faults that the running rule lists a construct for.
 pub(crate) fn breaches<'c>(
@@ -71,7 +72,12 @@ fn discover(_: &ServerView<'_>, capture: &Capture, cx: &mut RuleContext<'_>) {
         return;
     }
     for (fault, construct, _) in breaches(capture, cx) {
-        report(fault, construct, cx).mcp_weight = Weight::AsOthers;
+        let rows = construct.rows().iter().filter(|row| row.loss().is_some());
+        let losers: Vec<&str> = rows.filter_map(|row| Some(row.target?.title())).collect();
+        let draft = report(fault, construct, cx);
+        if !losers.is_empty() {
+            draft.message += &format!(" It is not started again by {}.", fmt::list(losers, 5));
+        }
     }
 }
 
