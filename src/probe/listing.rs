@@ -19,7 +19,7 @@ use crate::text::{canonical, fmt, pointer};
 const CHANGE_WAIT: Duration = Duration::from_millis(300);
 /// The same for one that has listed none, and so is probably still loading them.
 const FIRST_TOOLS_WAIT: Duration = Duration::from_secs(2);
-const MOST_REREADINGS: usize = 5;
+const MOST_REREADINGS: usize = 10;
 
 pub(super) fn is_declared(kind: ItemKind, capabilities: &Value) -> bool {
     let capability = if kind == ItemKind::ResourceTemplate { "resources" } else { kind.key() };
@@ -58,10 +58,13 @@ async fn follow_changes(
     declared: &[ItemKind],
     may_change: bool,
 ) -> Result<(), Failure> {
-    for _ in 0..MOST_REREADINGS {
+    for round in 0.. {
         if may_change {
             let has_tools = !session.capture.tools.items.is_empty();
             session.await_change(if has_tools { CHANGE_WAIT } else { FIRST_TOOLS_WAIT }).await;
+        }
+        if round >= MOST_REREADINGS && session.changed.contains(&ItemKind::Tool) {
+            session.capture.tools.outcome = Outcome::CutOff("it changes each time that it is read".into());
         }
         let mut have_tools_changed = false;
         for kind in declared {
@@ -73,11 +76,8 @@ async fn follow_changes(
             }
         }
         if !have_tools_changed {
-            return Ok(());
+            break;
         }
-    }
-    if session.changed.contains(&ItemKind::Tool) && session.capture.tools.outcome == Outcome::Complete {
-        session.capture.tools.outcome = Outcome::CutOff("it changes each time that it is read".into());
     }
     Ok(())
 }
