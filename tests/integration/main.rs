@@ -5,6 +5,7 @@
 mod action;
 #[cfg(unix)]
 mod admission;
+mod apps;
 mod auth;
 mod baseline;
 mod browser;
@@ -21,6 +22,8 @@ mod faults;
 mod fix;
 #[cfg(unix)]
 mod golden;
+#[cfg(unix)]
+mod handshake;
 mod layers;
 mod library;
 #[cfg(target_os = "linux")]
@@ -28,6 +31,9 @@ mod limits;
 mod lock;
 #[cfg(unix)]
 mod lock_file;
+#[cfg(unix)]
+mod login;
+mod oauth_discovery;
 #[cfg(unix)]
 mod observe;
 mod plugins;

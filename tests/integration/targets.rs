@@ -28,6 +28,24 @@ fn a_slow_server_fails_only_for_a_client_that_gives_up_on_it() {
     }
 }
 
+#[test]
+#[ignore = "it waits for 35 seconds"]
+fn a_longer_limit_is_honoured_and_a_server_that_hangs_on_the_probe_is_started_again() {
+    let pairs = [
+        ("codex", "entry/timeout=60000-starts-in-34s"),
+        ("opencode+anthropic", "entry/timeout=60000-starts-in-34s"),
+        ("claude-code", "entry/timeout=60000-starts-in-34s"),
+        ("codex", "server/probe-hangs"),
+        ("claude-code", "server/probe-hangs"),
+        ("claude-code", "server/http-probe-hangs"),
+    ];
+    for replayed in
+        pairs.map(|(client, case)| std::thread::spawn(move || replay(&["--client", client, "--case", case])))
+    {
+        replayed.join().unwrap().says("1 of 1 pairs");
+    }
+}
+
 fn with_parameter(schema: Value) -> Value {
     with(good("find_books"), "inputSchema", json!({"type": "object", "properties": {"value": schema}}))
 }
