@@ -1,4 +1,4 @@
-//! The second stage: from entries to captures. Only handshakes and list requests are ever sent.
+//! The second stage: from entries to captures. Nothing is ever called, read or changed on a server.
 //!
 //! The policy admits or blocks each entry before anything is started. Captures stay raw.
 

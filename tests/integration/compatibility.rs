@@ -97,6 +97,18 @@ fn flags_and_rule_ids_stay() {
     );
 }
 
+#[test]
+fn the_table_of_requirements_names_only_rules_that_exist() {
+    let rules = Project::new().run(&["rules", "--json"]).stdout;
+    let table = std::fs::read_to_string(in_repository("docs/requirements.md")).unwrap();
+    let is_id = |code: &&str| code.contains('.') && !code.contains(['/', '@']);
+    let ids: Vec<&str> = table.split('`').skip(1).step_by(2).filter(is_id).collect();
+    assert!(ids.len() > 40);
+    for id in ids {
+        assert!(rules.contains(&format!("\"id\": \"{id}\"")), "{id}");
+    }
+}
+
 /// Run with `UPDATE=1` to write them.
 #[test]
 fn generated_files_are_current() {

@@ -163,6 +163,25 @@ fn the_conformance_scenarios_for_a_listing_client_pass() {
 
 #[test]
 #[ignore = "needs the conformance suite"]
+fn each_server_scenario_has_a_row_in_the_table_of_requirements() {
+    let listed =
+        Outcome::of(Command::new(installed("npm/node_modules/.bin/conformance")).args(["list", "--server"]))
+            .stdout;
+    let table = std::fs::read_to_string(in_repository("docs/requirements.md")).unwrap();
+    let named: Vec<&str> = table.split('`').skip(1).step_by(2).collect();
+    let scenarios: Vec<&str> =
+        listed.lines().filter_map(|line| line.trim().strip_prefix("- ")?.split(' ').next()).collect();
+    assert!(scenarios.len() > 50);
+    for scenario in scenarios {
+        let covers = |name: &&str| {
+            name.strip_suffix('*').map_or(*name == scenario, |start| scenario.starts_with(start))
+        };
+        assert!(named.iter().any(covers), "{scenario}");
+    }
+}
+
+#[test]
+#[ignore = "needs the conformance suite"]
 fn each_conformance_scenario_for_authorization_passes_or_is_documented() {
     let listed = Outcome::of(Command::new(installed("npm/node_modules/.bin/conformance")).arg("list")).stdout;
     let manual = std::fs::read_to_string(in_repository("docs/login.md")).unwrap();

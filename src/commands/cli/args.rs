@@ -103,7 +103,7 @@ pub(crate) struct Inputs {
     /// The answer to a config's ${input:ID}
     #[arg(long, value_name = "ID=VALUE", value_parser = ANSWER, help_heading = "Connecting")]
     input: Vec<(String, String)>,
-    /// For each server, from its own start
+    /// For each server, from its own start. The default gives way to an entry's own longer limit
     #[arg(long, value_name = "MS", default_value_t = 30_000, value_parser = clap::value_parser!(u32).range(1..), help_heading = "Connecting")]
     timeout: u32,
     /// How many servers are listed at once
