@@ -10,21 +10,26 @@ use crate::text::fmt;
 /// What makes two drafts the same finding.
 type Sameness = (String, Option<(ItemKind, String)>, String, String);
 
-fn sameness(draft: &Draft, capture: Option<&Capture>) -> Sameness {
-    let item = draft.item.and_then(|(kind, index)| {
-        Some((kind, name_of(kind, capture?.list(kind).items.get(index)?).to_owned()))
-    });
-    (draft.rule.to_string(), item, draft.pointer.clone(), draft.key.clone())
+pub(super) fn sameness(draft: &Draft, capture: Option<&Capture>) -> Sameness {
+    let declared =
+        |(kind, index)| Some((kind, name_of(kind, capture?.list(kind).items.get(index)?).to_owned()));
+    let absent = || draft.absent_item.clone().map(|item| (item.kind, item.name));
+    (
+        draft.rule.to_string(),
+        draft.item.and_then(declared).or_else(absent),
+        draft.pointer.clone(),
+        draft.key.clone(),
+    )
 }
 
-/// One era's listing, and the drafts about it.
-pub(super) struct Era<'a> {
+/// What one connection to a server gave, and the drafts about that.
+pub(super) struct Listing<'a> {
     pub capture: Option<&'a Capture>,
     pub drafts: Vec<Draft>,
 }
 
 /// Findings are placed in the declarations of `own`, the era that the report shows.
-pub(super) fn join(own: Era<'_>, other: Era<'_>) -> Vec<Draft> {
+pub(super) fn join(own: &mut Listing<'_>, other: Listing<'_>) {
     let transport = own.capture.and_then(|capture| capture.transport).unwrap_or(Transport::Stdio);
     let opening =
         if own.capture.is_some_and(Capture::is_stateless) { Opening::Discover } else { Opening::Initialize };
@@ -37,8 +42,8 @@ pub(super) fn join(own: Era<'_>, other: Era<'_>) -> Vec<Draft> {
         let items = capture.list(kind).items.iter().enumerate();
         positions.extend(items.map(|(index, item)| ((kind, name_of(kind, item).to_owned()), index)));
     }
-    let mut drafts = own.drafts;
-    for draft in &mut drafts {
+    let drafts = &mut own.drafts;
+    for draft in drafts.iter_mut() {
         if !in_other.contains(&sameness(draft, own.capture)) {
             draft.only_for = Some((opening, transport));
         }
@@ -63,9 +68,7 @@ pub(super) fn join(own: Era<'_>, other: Era<'_>) -> Vec<Draft> {
             };
         }
         draft.only_for = Some((opening.other(), transport));
-        // The first release listed one era.
-        draft.since(2).fix = None;
+        draft.fix = None;
         drafts.push(draft);
     }
-    drafts
 }

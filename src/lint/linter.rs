@@ -7,16 +7,16 @@ use rayon::prelude::*;
 
 use super::locate::{Locator, Place, Subject};
 use super::placing::Placer;
-use super::rules::{Draft, EntryView, LockState, Profile, ServerView};
+use super::rules::{Draft, LockState, Profile, ServerView};
 use super::run::Drafts;
-use super::{compare, custom, eras, unread, upgrade};
+use super::{compare, unread, upgrade};
 use crate::input::config::{Config, Entry, Scope};
 use crate::input::saved::Places;
 use crate::input::{Group, Inputs};
 use crate::limits;
 use crate::model::{
-    CATALOGUE, CaptureSource, Change, Finding, Fit, Inspection, ItemKind, Location, OlderFile, Origin,
-    Server, Target, Tool, Transport, Version, tool,
+    CaptureSource, Finding, Fit, Inspection, ItemKind, Location, Origin, Server, Target, Tool, Transport,
+    Version, tool,
 };
 use crate::options::Options;
 use crate::probe::{Probed, ProbedServer};
@@ -77,7 +77,7 @@ pub(crate) struct Linter<'a> {
 }
 
 /// The entries of each project's configs, by name.
-type Namesakes<'a> = HashMap<(&'a Path, &'a str), Vec<(&'a Config, &'a Entry)>>;
+pub(super) type Namesakes<'a> = HashMap<(&'a Path, &'a str), Vec<(&'a Config, &'a Entry)>>;
 
 /// About how much text a group's declarations are.
 fn size_of(group: &Group<ProbedServer>) -> usize {
@@ -148,7 +148,7 @@ impl<'a> Linter<'a> {
         self.profile(server.input.entry().map(|(config, _)| config), std::slice::from_ref(server))
     }
 
-    fn view<'s>(&self, server: &'s OpenServer<'_>) -> ServerView<'s> {
+    pub(super) fn view<'s>(&self, server: &'s OpenServer<'_>) -> ServerView<'s> {
         ServerView {
             id: &server.probed.id,
             entry: server.probed.input.entry().map(|(_, entry)| entry),
@@ -180,9 +180,7 @@ impl<'a> Linter<'a> {
         let total: usize = servers.iter().map(weight).sum();
         servers.par_iter_mut().for_each(|server| {
             let limit = limits::FINDINGS_PER_SERVER.min(room * weight(server) / total);
-            let mut drafts = self.run_rules(server, namesakes, limit);
-            upgrade::date(&mut drafts, server, self.older_lock(server.probed, probed));
-            server.findings = placer.of_server(server, drafts);
+            server.findings = placer.of_server(server, self.run_rules(server, probed, namesakes, limit));
         });
 
         let views: Vec<ServerView<'_>> = servers.iter().map(|server| self.view(server)).collect();
@@ -193,8 +191,14 @@ impl<'a> Linter<'a> {
             by_server.entry(draft.server).or_default().push(draft);
         }
         let mut of_file = Vec::new();
-        for (position, drafts) in by_server {
+        for (position, mut drafts) in by_server {
             if let Some(position) = position {
+                let then = servers[position]
+                    .probed
+                    .of_first_release
+                    .as_ref()
+                    .and_then(|then| then.capture.as_deref());
+                upgrade::date_by_name(&mut drafts, servers[position].inspection.capture.as_deref(), then);
                 let findings = placer.of_server(&servers[position], drafts);
                 servers[position].findings.extend(findings);
             } else {
@@ -211,22 +215,18 @@ impl<'a> Linter<'a> {
         OpenServer { probed: server, inspection, places, lock, tokens, findings: Vec::new() }
     }
 
-    fn tokens_of(&self, inspection: &Inspection) -> Vec<usize> {
+    pub(super) fn tokens_of(&self, inspection: &Inspection) -> Vec<usize> {
         let tools =
             inspection.capture.as_ref().map(|capture| capture.tools.items.as_slice()).unwrap_or_default();
         tools.par_iter().with_min_len(512).map(|tool| tool::tokens(tool, self.options.exact_tokens)).collect()
     }
 
-    /// The lock if it is from an older catalogue, and the changes that the first release would see against it.
-    fn older_lock(&self, server: &ProbedServer, probed: &Probed) -> Option<(OlderFile, Vec<Change>)> {
-        let catalogue = Some(probed.lock.as_ref()?.catalogue).filter(|catalogue| *catalogue < CATALOGUE)?;
-        let approved = probed.lock_entry(server)?.approved.as_deref()?;
-        let aligner = Aligner::new(self.locator.normalizer, self.locator.redactor, Some(approved));
-        let changes = compare::captures(approved, server.of_first_release.as_ref()?, &aligner);
-        Some((OlderFile { catalogue, is_baseline: false }, changes))
-    }
-
-    fn lock_state(&self, server: &ProbedServer, inspection: &Inspection, probed: &Probed) -> LockState {
+    pub(super) fn lock_state(
+        &self,
+        server: &ProbedServer,
+        inspection: &Inspection,
+        probed: &Probed,
+    ) -> LockState {
         let Some(lock) = &probed.lock else { return LockState::Unrelated };
         let Some(locked) = probed.lock_entry(server) else {
             // A list or URL that someone checks in passing is not a server that the repository gained.
@@ -246,43 +246,6 @@ impl<'a> Linter<'a> {
         let seen = inspection.listed().filter(|seen| seen.source != CaptureSource::Lock);
         let changes = seen.map(|seen| compare::captures(approved, seen, &aligner)).unwrap_or_default();
         LockState::Locked { entry_matches, changes }
-    }
-
-    fn run_rules(&self, server: &OpenServer<'_>, namesakes: &Namesakes<'_>, limit: usize) -> Vec<Draft> {
-        let Locator { policy, selection, redactor, .. } = *self.locator;
-        let entry = server.probed.input.entry().map(|(config, entry)| {
-            let same_name =
-                namesakes.get(&(config.project.as_path(), entry.spec.name.as_str())).into_iter().flatten();
-            let namesakes = same_name.filter(|(other, _)| other.client.target != config.client.target);
-            EntryView {
-                config,
-                entry,
-                spec: &entry.spec,
-                client: config.client,
-                inspection: &server.inspection,
-                namesakes: namesakes.copied().collect(),
-            }
-        });
-        let profile = self.profile_of(server.probed);
-        let on_view = |view: &ServerView<'_>| {
-            let mut drafts = selection.on_server(profile, view, entry.as_ref(), limit);
-            drafts.add(custom::run_cel(policy, selection, server.probed, view));
-            drafts
-        };
-        let view = self.view(server);
-        let mut drafts = on_view(&view);
-        if let Some(capture) = view.capture() {
-            let from_plugins = custom::from_plugins(policy, server.probed, capture, redactor);
-            drafts.add(from_plugins.into_iter().filter(|draft| self.locator.runs(&draft.rule)));
-        }
-        let Some(inspection) = &server.probed.other_era else { return drafts.finish() };
-        // The lock holds one era, so the other is not compared with it.
-        let tokens = self.tokens_of(inspection);
-        let other = ServerView { inspection, tokens: &tokens, lock: &LockState::Unrelated, ..view };
-        eras::join(
-            eras::Era { capture: view.capture(), drafts: drafts.finish() },
-            eras::Era { capture: other.capture(), drafts: on_view(&other).finish() },
-        )
     }
 
     fn close<'p>(

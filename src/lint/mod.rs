@@ -5,6 +5,7 @@
 pub(crate) mod compare;
 pub(crate) mod corpus;
 mod custom;
+mod drafting;
 mod eras;
 pub(crate) mod evidence;
 mod linter;

@@ -2,48 +2,41 @@
 
 use std::collections::HashSet;
 
-use super::linter::OpenServer;
-use super::rules::{self, Draft, LockState, Needs};
-use crate::model::{Capture, Change, Dimension, ItemKind, OlderFile, name_of};
+use super::eras::{Listing, sameness};
+use super::rules::{self, Draft, Needs};
+use crate::model::{Capture, Dimension, OlderFile, name_of};
 
-/// `older_lock` is the lock if it is from an older catalogue, with the changes that the first release sees against it.
-pub(super) fn date(
-    drafts: &mut [Draft],
-    server: &OpenServer<'_>,
-    older_lock: Option<(OlderFile, Vec<Change>)>,
-) {
-    let then = server.probed.of_first_release.as_deref();
-    let names = |capture: &'_ Capture, kind| -> HashSet<String> {
-        capture.list(kind).items.iter().map(|item| name_of(kind, item).to_owned()).collect()
-    };
-    let seen_then = then.map(|then| ItemKind::ALL.map(|kind| (kind, names(then, kind))));
-    let changed_then: Option<HashSet<_>> = older_lock.as_ref().map(|(_, changes)| {
-        changes
-            .iter()
-            .filter_map(|change| change.item.as_ref())
-            .map(|item| (item.kind, item.name.clone()))
-            .collect()
-    });
+/// For a server that only revision `since` and later ones would have started.
+pub(super) fn date_server(drafts: &mut [Draft], since: u32) {
     for draft in drafts {
-        let rule = rules::of(&draft.rule);
-        let declared = draft.item.zip(server.inspection.capture.as_deref());
-        let item = declared
-            .and_then(|((kind, index), now)| {
-                Some((kind, name_of(kind, now.list(kind).items.get(index)?).to_owned()))
-            })
-            .or_else(|| draft.absent_item.clone().map(|item| (item.kind, item.name)));
-        if item.is_some() || rule.dimension == Some(Dimension::Protocol) {
-            draft.since(server.probed.seen_since);
+        let is_declared = draft.item.is_some() || draft.absent_item.is_some();
+        if is_declared || rules::of(&draft.rule).dimension == Some(Dimension::Protocol) {
+            draft.since(since);
         }
-        let Some((kind, name)) = item else { continue };
-        if rule.needs == Needs::Lock && matches!(server.lock, LockState::Locked { .. }) {
-            // Drift is measured against the lock, however new the baseline is.
-            let shown = (kind, crate::text::fmt::name(&name));
-            if changed_then.as_ref().is_some_and(|changed| !changed.contains(&shown)) {
-                draft.since(2).older_file = older_lock.as_ref().map(|(file, _)| *file);
-            }
-        } else if seen_then.iter().flatten().any(|(listed, names)| *listed == kind && !names.contains(&name))
-        {
+    }
+}
+
+/// What the rules do not find in `then`, the first release's listing, is newer than that release.
+///
+/// `older_lock` is the lock if it is that old. Drift goes by it, however new the baseline is.
+pub(super) fn date_findings(now: &mut Listing<'_>, then: &Listing<'_>, older_lock: Option<OlderFile>) {
+    let found_then: HashSet<_> = then.drafts.iter().map(|draft| sameness(draft, then.capture)).collect();
+    for draft in &mut now.drafts {
+        let is_drift = rules::of(&draft.rule).needs == Needs::Lock;
+        if found_then.contains(&sameness(draft, now.capture)) || (is_drift && older_lock.is_none()) {
+            continue;
+        }
+        draft.since(2).older_file = older_lock.filter(|_| is_drift);
+    }
+}
+
+/// For the drafts that cannot be made a second time: a plugin's, and those about several servers.
+pub(super) fn date_by_name(drafts: &mut [Draft], now: Option<&Capture>, then: Option<&Capture>) {
+    let Some((now, then)) = now.zip(then) else { return };
+    for draft in drafts {
+        let Some((kind, index)) = draft.item else { continue };
+        let name = now.list(kind).items.get(index).map(|item| name_of(kind, item));
+        if !then.list(kind).items.iter().any(|item| Some(name_of(kind, item)) == name) {
             draft.since(2);
         }
     }

@@ -7,9 +7,7 @@ use super::plugins::PluginAnswer;
 use crate::input::saved::Places;
 use crate::input::sources::Declarations;
 use crate::input::{Group, ServerInput};
-use crate::model::{
-    Capture, FailureReason, Inspection, MissingFiles, Origin, ServerId, Shard, Status, Violation,
-};
+use crate::model::{FailureReason, Inspection, MissingFiles, Origin, ServerId, Shard, Status, Violation};
 use crate::store::lock::{Lock, LockEntry};
 use crate::text::fmt;
 use crate::text::redact::Redactor;
@@ -36,7 +34,7 @@ pub(crate) struct ProbedServer {
     /// What the clients get that open the other way than its own, if that is another protocol era.
     pub other_era: Option<Inspection>,
     /// What the first release would have seen, where a baseline or a lock of its time is in use.
-    pub of_first_release: Option<Arc<Capture>>,
+    pub of_first_release: Option<Inspection>,
     /// The first revision of the catalogue that would have started it here.
     pub seen_since: u32,
     pub lock_index: Option<usize>,

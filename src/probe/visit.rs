@@ -11,7 +11,7 @@ use super::session::Probe;
 use super::transport::Tracer;
 use super::{Plan, handshake};
 use crate::limits;
-use crate::model::{Capture, Inspection, Observation, ProtocolFault, Status, Version};
+use crate::model::{Inspection, Observation, ProtocolFault, Version};
 use crate::targets::{Construct, Opening, stateless};
 
 /// A late answer is still heard on stdio, so little depends on this wait.
@@ -28,7 +28,7 @@ pub(super) struct Listings {
     /// For those that open with `initialize`, where the others get 2026-07-28.
     pub by_initialize: Option<Inspection>,
     /// What the first release would have seen, where that was asked for.
-    pub of_first_release: Option<Arc<Capture>>,
+    pub of_first_release: Option<Inspection>,
 }
 
 impl Listings {
@@ -95,12 +95,12 @@ impl Visit<'_> {
         if probes && is_stateless(&listings.first) {
             self.add_older_era(&mut listings).await;
         }
-        if self.any(|needs| needs.recalls_first_release) && listings.first.status == Status::Connected {
+        // A server that never got through its handshake would have failed then too.
+        if self.any(|needs| needs.recalls_first_release) && listings.first.start_time.is_some() {
             let usual = self.manner(Opening::usual(self.plan.transport()));
             let manner = Manner { declares_capabilities: false, depth: Depth::Lists, ..usual };
             let inspection = self.inspect(manner).await.inspection;
-            listings.of_first_release =
-                inspection.capture.clone().filter(|_| inspection.with_all_tools().is_some());
+            listings.of_first_release = Some(inspection).filter(|then| then.with_all_tools().is_some());
         }
         let challenge = first.noticed.notes().first_challenge.take();
         if let (Some(challenge), Plan::Http(http)) = (challenge, self.plan) {

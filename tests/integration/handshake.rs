@@ -118,6 +118,15 @@ fn what_the_first_release_could_not_see_is_held_back_and_nothing_else() {
 }
 
 #[test]
+fn a_fault_in_an_era_that_the_first_release_never_got_is_held_back() {
+    let project = Project::new();
+    let stateless = json!({"tools/list": {"tools": [with(good("author"), "inputSchema", json!({}))]}});
+    project.servers(json!({"docs": project.lab(json!({"eras": ["old", "new"], "stateless": stateless}))}));
+    project.check(&[]).exits(1);
+    project.json(BASELINE, json!({"version": 1, "findings": []})).check(&[]).exits(0).says("held back");
+}
+
+#[test]
 fn a_cut_request_is_sent_again_with_a_new_id() {
     let project = Project::new();
     let web = project.listen("tests/servers/web_server.py", &["PORT"]);
