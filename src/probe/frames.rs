@@ -92,12 +92,12 @@ impl Session {
                     "Write each message with a JSON library, on one line, and from one thread at a time.",
                 ));
             }
-            Err(_) if let Some(start) = self.glued_answer(text) => {
+            Err(_) if let Some((start, id)) = self.glued_answer(text) => {
                 let noise = self.tracer.excerpt(&text[..start], 120);
                 let cause = format!(
                     "it printed \"{noise}\" with no line break before its answer, which no client can then read"
                 );
-                if !matches!(self.probe, Probe::Unanswered(_)) {
+                if self.probe != Probe::Unanswered(id) {
                     return Err(Failure::broken(cause, STDERR));
                 }
                 // A client that probes loses only that answer, and goes on with `initialize`.
@@ -135,13 +135,13 @@ impl Session {
         Ok(messages)
     }
 
-    /// Where our answer starts, in a line that other text has spoilt. A log line may quote it, after a space.
-    fn glued_answer(&self, text: &str) -> Option<usize> {
+    /// Where an answer starts and its id, in a line that other text has spoilt. A log line may quote it, after a space.
+    fn glued_answer(&self, text: &str) -> Option<(usize, u64)> {
         let start = text.find("{\"")?;
         let message = Shallow::read(text, &(start..text.len())).ok()?;
-        let oldest = if let Probe::Unanswered(probe) = self.probe { probe } else { self.last_id };
-        let is_ours = text[message.get("id")?.span.clone()] == oldest.to_string();
+        let id = text[message.get("id")?.span.clone()].parse().ok()?;
+        let is_ours = id == self.last_id || self.probe == Probe::Unanswered(id);
         let is_answer = message.get("result").or(message.get("error")).is_some();
-        (is_ours && is_answer && !text[..start].ends_with(' ')).then_some(start)
+        (is_ours && is_answer && !text[..start].ends_with(' ')).then_some((start, id))
     }
 }

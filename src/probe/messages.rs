@@ -44,7 +44,7 @@ impl Session {
         let mut is_ours = is_id(&id, self.last_id);
         // Old servers refuse a first message that they do not know in many ways, some without its id.
         if let Probe::Unanswered(probe) = self.probe
-            && (is_id(&id, probe) || (id.is_null() && error.is_some()))
+            && (is_id(&id, probe) || (id.is_null() && error.is_some() && self.capture.version.is_none()))
         {
             self.probe = Probe::Answered;
             is_ours = probe == self.last_id;
