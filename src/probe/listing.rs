@@ -39,7 +39,10 @@ pub(super) async fn read_all(
     // Under 2026-07-28 changes are announced only to a client that subscribes.
     let may_change =
         follows_changes && capabilities["tools"]["listChanged"] == true && !session.capture.is_stateless();
-    if may_change && let Some(Connection::Streamable(http)) = &mut session.connection {
+    // In a session, a server may also ask for our roots on that stream before it lists.
+    if let Some(Connection::Streamable(http)) = &mut session.connection
+        && (may_change || (follows_changes && http.has_session()))
+    {
         http.listen();
     }
     let mut may_renew = true;

@@ -12,6 +12,7 @@ mod legacy_sse;
 mod noticed;
 pub(crate) mod process;
 mod processes;
+mod receipt;
 mod standing;
 mod stdio;
 mod streamable;

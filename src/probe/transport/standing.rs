@@ -62,7 +62,10 @@ impl Standing {
         while let Self::Open(events) = self {
             match events.next().await {
                 Ok(Some(event)) => {
-                    if let Some(message) = message_in(event) {
+                    // What else a server keeps this stream alive with spoils no answer.
+                    if let Some(message) =
+                        message_in(event).filter(|data| data.trim_ascii_start().starts_with(b"{"))
+                    {
                         return Some(message);
                     }
                 }

@@ -10,7 +10,7 @@ use url::Url;
 use super::events::{Events, message_in};
 use super::http::{Endpoint, Request, wrong_media_type};
 use super::standing::Standing;
-use super::{Failure, clients};
+use super::{Failure, clients, receipt};
 use crate::model::{FailureReason, Observation, ProtocolFault, Version, keys};
 use crate::targets::http;
 
@@ -93,7 +93,7 @@ impl Streamable {
         match (message.get("method"), message.get("id")) {
             (None, _) => return Ok(()),
             (_, None) => {
-                self.judge_receipt(response).await;
+                receipt::judge(response, &self.endpoint.noticed).await;
                 return Ok(());
             }
             _ if is_handshake => self.take_session(&response),
@@ -108,26 +108,6 @@ impl Streamable {
             ));
         }
         self.accept(response)
-    }
-
-    async fn judge_receipt(&mut self, response: Response) {
-        let (status, media_type) = (response.status().as_u16(), clients::media_type(&response));
-        let is_empty = response.content_length() == Some(0);
-        let (how, construct) = match (status, media_type.as_str()) {
-            (202, _) if is_empty || response.content_length().is_none() => return,
-            (202, _) => ("a body".to_owned(), http::ODD_RECEIPT),
-            (204, _) => ("HTTP 204".to_owned(), http::ODD_RECEIPT),
-            (_, "text/plain") if !is_empty => (format!("HTTP {status} and text"), http::NOTIFICATION_TEXT),
-            (_, "application/json") if holds_message(response).await => {
-                (format!("HTTP {status} and a JSON-RPC response"), http::NOTIFICATION_ANSWERED)
-            }
-            _ => (format!("HTTP {status}"), http::NOTIFICATION_200),
-        };
-        let problem = format!("the server answers a notification with {how}");
-        let fix = "Answer a message that has no \"id\" with 202 Accepted and no body.";
-        self.endpoint
-            .noticed
-            .observe(Observation::breach(ProtocolFault::new("receipt", problem, fix), construct));
     }
 
     fn take_session(&mut self, response: &Response) {
@@ -259,15 +239,6 @@ impl Streamable {
             _ = request.timeout(Duration::from_secs(1)).send().await;
         }
     }
-}
-
-/// Whether the body is a well-formed response. Only an error may lack its id.
-async fn holds_message(response: Response) -> bool {
-    let body = tokio::time::timeout(Duration::from_secs(1), clients::read_body(response, 64 * 1024)).await;
-    let message: Value =
-        serde_json::from_slice(&body.ok().and_then(Result::ok).unwrap_or_default()).unwrap_or_default();
-    let has_result = message.get("result").is_some() && !message["id"].is_null();
-    message["jsonrpc"] == "2.0" && (has_result || message["error"]["code"].is_i64())
 }
 
 fn cut() -> Failure {
