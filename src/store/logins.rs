@@ -38,12 +38,14 @@ pub(crate) struct OAuthClient {
 pub(crate) struct LoginFile(PathBuf);
 
 impl LoginFile {
-    /// `repository` is the checkout, which must neither get tokens nor supply them.
-    pub(crate) fn of(server: &Url, repository: &Path) -> Result<Self> {
+    /// `project` is the workspace's root. A checkout must neither get tokens nor supply them.
+    pub(crate) fn of(server: &Url, project: &Path) -> Result<Self> {
         let base =
             etcetera::choose_base_strategy().map_err(|_| error!("there is no home folder for logins"))?;
         let folder = base.state_dir().unwrap_or_else(|| base.cache_dir()).join("mcp-muster").join("logins");
-        if folder.starts_with(repository) && !base.home_dir().starts_with(repository) {
+        // A home folder may be a repository of its own.
+        let is_checkout = project.join(".git").exists() && !base.home_dir().starts_with(project);
+        if is_checkout && folder.starts_with(project) {
             bail!(
                 "logins would be kept in {}, inside the project. Point XDG_STATE_HOME elsewhere.",
                 folder.display()

@@ -100,7 +100,7 @@ fn a_login_is_private_bound_to_its_url_and_in_no_output() {
     assert_eq!(laptop.status(), "auth-required");
     laptop.run(&["logout", &server.url()]).exits(0).says("Logged out");
     laptop.run(&["logout", &server.url()]).exits(0).says("no login");
-    assert_eq!(laptop.files(), [PathBuf::new(); 0]);
+    assert!(laptop.files().is_empty());
 }
 
 #[test]
@@ -181,7 +181,7 @@ fn what_cannot_be_logged_in_to_says_why() {
     let open = laptop.project.lab_http(json!({}));
     let keyed = with(remote(&server.url()), "headers", json!({"Authorization": "Bearer x"}));
     let servers = json!({"docs": remote(&server.url()), "open": remote(&open.url()), "local": {"command": "x"}, "keyed": keyed});
-    laptop.project.servers(servers);
+    laptop.project.servers(servers).commit();
     let login = |name| laptop.run(&["login", name, "--no-browser"]);
     login("open").exits(0).says("without a login");
     login("local").exits(2).says("it is a command");

@@ -152,6 +152,7 @@ impl Arguments {
             return Ok(format!("{name} lists its tools without a login, so a check needs none."));
         }
         let mut earlier: Option<(String, Vec<String>)> = None;
+        let mut first_issuer = None;
         for _ in 0..MOST_ROUNDS {
             let Some(asked) = challenge.take() else { break };
             let issuer = Issuer::discover(remote, &asked).await?;
@@ -168,7 +169,7 @@ impl Arguments {
             scopes.sort();
             scopes.dedup();
             // A given client is registered with the first authorization server, and its secret is for no other.
-            let is_first_issuer = earlier.is_none() || granted.is_some();
+            let is_first_issuer = *first_issuer.get_or_insert(issuer.id.clone()) == issuer.id;
             let login = authorization::authorize(self, remote, &issuer, &scopes, is_first_issuer).await?;
             remote.file.begin_update()?.finish(&login)?;
             earlier = Some((issuer.id, scopes));
