@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 pub(crate) const USUAL_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);
 /// What that default becomes for a client that waits longer.
 pub(crate) const PATIENT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
-/// What the lists get, on top of an entry's own limit for the start.
-pub(crate) const LISTING_TIME: std::time::Duration = std::time::Duration::from_secs(5);
+/// The least that the lists get after a slow start.
+pub(crate) const LISTING_TIME: std::time::Duration = std::time::Duration::from_secs(10);
 /// The most that an entry's own limit can make a check wait.
 pub(crate) const LONGEST_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::session::{Probe, Session};
 use super::transport::{Allowance, Connection, Failure, NetworkPolicy, Noticed, Tracer};
 use super::{Plan, diagnosis, extras, greeting, handshake, listing};
-use crate::limits::MemoryBudget;
+use crate::limits::{self, MemoryBudget};
 use crate::model::{Inspection, Outcome, Status, Version};
 use crate::targets::Opening;
 
@@ -66,21 +66,22 @@ impl Inspector {
         let declared =
             if manner.declares_capabilities { greeting::capabilities_of_hosts() } else { json!({}) };
         let mut session = Session::new(tracer.clone(), allowance.clone(), declared);
-        let mut start_time = None;
-        let work = async {
-            let capabilities = handshake::open(&mut session, plan, self, &manner).await?;
+        let (mut start_time, mut limit) = (None, manner.timeout);
+        let mut finished =
+            allowance.within(started, limit, handshake::open(&mut session, plan, self, &manner)).await;
+        if let Some(Ok(capabilities)) = finished {
             // The wait for a probe that is never answered is ours, and not the server's.
             let is_probe_ignored = matches!(session.probe, Probe::Unanswered(_)) || !session.is_stdio();
             let since = session.given_up_on_probe.filter(|_| is_probe_ignored).unwrap_or(started);
             start_time = Some(allowance.time_since(since));
-            listing::read_all(&mut session, &capabilities, manner.depth != Depth::Lists).await?;
-            Ok(capabilities)
-        };
-        let finished: Option<Result<_, Failure>> = tokio::select! {
-            biased;
-            outcome = work => Some(outcome),
-            () = allowance.run_out(started, manner.timeout) => None,
-        };
+            // Clients time each request, so a start that is just in time leaves the lists theirs.
+            if limit >= limits::USUAL_TIMEOUT {
+                limit = limit.max(allowance.time_since(started) + limits::LISTING_TIME);
+            }
+            let reading = listing::read_all(&mut session, &capabilities, manner.depth != Depth::Lists);
+            finished =
+                allowance.within(started, limit, reading).await.map(|read| read.map(|()| capabilities));
+        }
         let stumble = match &finished {
             _ if start_time.is_some() => None,
             Some(Err(Failure::Exited(_))) => Some(Stumble::Exited),
@@ -99,6 +100,8 @@ impl Inspector {
         };
         allowance.drop_message();
         let (probe, noticed) = (session.probe, session.noticed.clone());
+        let refreshes = std::mem::take(&mut noticed.notes().refreshes);
+        futures_util::future::join_all(refreshes).await;
         let inspection = Inspection { start_time, ..conclude(session, failure, started).await };
         Attempt { inspection, probe, stumble, noticed }
     }

@@ -41,10 +41,8 @@ impl Needs {
         // A limit that the user chose holds for every server. The default gives way to what the client would do.
         if let Some((config, entry)) = entry.filter(|_| timeout == limits::USUAL_TIMEOUT) {
             needs.timeout = match config.client.start_limit(&entry.spec) {
-                // The lists come on top. A shorter limit is judged afterwards, so that the tools are still checked.
-                Some((_, limit)) if limit > timeout => {
-                    limit.min(limits::LONGEST_TIMEOUT) + limits::LISTING_TIME
-                }
+                // A shorter limit is judged afterwards, so that the tools are still checked.
+                Some((_, limit)) => limit.clamp(timeout, limits::LONGEST_TIMEOUT),
                 None if config.client.is_patient => limits::PATIENT_TIMEOUT,
                 _ => timeout,
             };

@@ -83,6 +83,22 @@ impl Discovery {
         discovery
     }
 
+    /// For an entry that says where its authorization server's metadata is.
+    pub(crate) async fn with_issuer_at(fetcher: &Fetcher<'_>, challenge: &Challenge, url: Url) -> Self {
+        let mut discovery = Self::of_resource(fetcher, challenge).await;
+        discovery.faults.retain(|fault| fault.obstacle == Obstacle::OtherResource);
+        discovery.require_https(fetcher, &url);
+        match fetcher.document(url.clone()).await {
+            Ok(Some(metadata)) => discovery.judge_issuer(fetcher, metadata).await,
+            Ok(None) => discovery.note(
+                Obstacle::NoIssuerMetadata,
+                format!("there is no metadata at {}", fetcher.shown(url.as_str())),
+            ),
+            Err(fault) => discovery.faults.push(fault),
+        }
+        discovery
+    }
+
     fn note(&mut self, obstacle: Obstacle, problem: impl Into<String>) {
         self.faults.push(LoginFault::new(obstacle, problem));
     }
@@ -120,8 +136,12 @@ impl Discovery {
                 found = fetcher.document(url).await?;
             }
             if found.is_none() {
-                let problem =
-                    format!("its challenge names the metadata {}, and there is none", fetcher.shown(link));
+                let why = if host::http_url(link).is_some() {
+                    "and there is none"
+                } else {
+                    "which is no absolute URL"
+                };
+                let problem = format!("its challenge names the metadata {}, {why}", fetcher.shown(link));
                 self.note(Obstacle::DeadLink, problem);
             }
         }
@@ -138,7 +158,7 @@ impl Discovery {
     /// Clients take a `resource` that is the server's URL, or a folder above it.
     fn compare_resources(&mut self, fetcher: &Fetcher<'_>, named: Option<&str>) {
         let (Some(named), server) = (named, fetcher.server) else {
-            return self.note(Obstacle::NoResource, "its metadata has no \"resource\"");
+            return self.note(Obstacle::NoResource, "its metadata has no URL in \"resource\"");
         };
         let folder = |url: &Url| format!("{}/", url.path().trim_end_matches('/'));
         let covering = host::http_url(named)

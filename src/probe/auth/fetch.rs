@@ -122,6 +122,10 @@ impl Fetcher<'_> {
                 }
                 // An outage says nothing about what is published.
                 429 | 500.. => return Err(self.unreachable(&url, &format!("it answered HTTP {status}"))),
+                // Nor does a wall against bots. The server's own 403 is only its way of wanting a login.
+                403 if url.origin() != self.server.origin() => {
+                    return Err(self.unreachable(&url, "it answered HTTP 403"));
+                }
                 _ => return Ok(None),
             }
         }

@@ -7,6 +7,7 @@ use oauth2::{
     AuthType, ClientId, ClientSecret, EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, RefreshToken,
     RequestTokenError, TokenResponse, TokenUrl,
 };
+use serde_json::{Value, json};
 use url::Url;
 
 use super::fetch::Fetcher;
@@ -41,11 +42,39 @@ async fn send(fetcher: &Fetcher<'_>, request: HttpRequest) -> std::io::Result<Ht
     fetcher.tracer.trace("->", || format!("POST {}{}", url.origin().ascii_serialization(), url.path()));
     let unreachable = |why: &str| failed(fetcher.unreachable(&url, why).problem);
     let response = client.execute(request).await.map_err(|failure| unreachable(&root_cause(&failure)))?;
-    let status = response.status();
+    let status = response.status().as_u16();
     let body = clients::read_body(response, limits::MIB).await.map_err(|_| unreachable("it was cut off"))?;
-    let mut answer = HttpResponse::new(body);
-    *answer.status_mut() = status;
+    fetcher.tracer.trace("<-", || format!("HTTP {status}"));
+    let tidy = tidied(&body).filter(|_| status < 500 && status != 429);
+    let tidy = tidy.ok_or_else(|| {
+        unreachable(&format!("it answered HTTP {status}, with neither a token nor an OAuth error"))
+    })?;
+    let mut answer = HttpResponse::new(tidy.to_string().into_bytes());
+    if tidy.get("error").is_some() {
+        *answer.status_mut() = reqwest::StatusCode::BAD_REQUEST;
+    }
     Ok(answer)
+}
+
+/// A token endpoint's answer as RFC 6749 has it. Real ones bend that, and a rotated token that is not taken is lost.
+fn tidied(body: &[u8]) -> Option<Value> {
+    let as_form = || {
+        url::form_urlencoded::parse(body)
+            .map(|(name, value)| (name.into_owned(), value.into_owned()))
+            .collect()
+    };
+    let answer: Value = serde_json::from_slice(body).unwrap_or_else(|_| as_form());
+    let text = |key: &str| answer[key].as_str().filter(|text| !text.is_empty());
+    let Some(token) = text("access_token") else {
+        return Some(json!({"error": text("error")?, "error_description": text("error_description")}));
+    };
+    let lifetime = answer["expires_in"].as_f64().or_else(|| text("expires_in")?.parse().ok());
+    Some(json!({
+        "access_token": token,
+        "token_type": "bearer",
+        "refresh_token": text("refresh_token"),
+        "expires_in": lifetime.filter(|seconds| *seconds > 0.0).map(|seconds| seconds as u64),
+    }))
 }
 
 /// Why a request for a token failed, as a clause. The answer's body may hold a token, so it is never shown.
@@ -85,12 +114,26 @@ fn is_usable(login: &Login, refused: Option<&str>) -> bool {
     refused != Some(&login.access_token) && !(is_expiring && login.refresh_token.is_some())
 }
 
-/// The token to send, or `None` if nobody has logged in. `Err` says why the login is of no use.
+/// Why a stored login gives no token.
+pub(crate) struct Unusable {
+    /// A clause in lower case.
+    pub cause: String,
+    /// The login itself may be fine.
+    pub is_outage: bool,
+}
+
+impl<T: Into<String>> From<T> for Unusable {
+    fn from(cause: T) -> Self {
+        Self { cause: cause.into(), is_outage: false }
+    }
+}
+
+/// The token to send, or `None` if nobody has logged in.
 pub(crate) async fn stored(
     file: &LoginFile,
     refused: Option<&str>,
     fetcher: &Fetcher<'_>,
-) -> Result<Option<String>, String> {
+) -> Result<Option<String>, Unusable> {
     let Some(login) = file.read()? else { return Ok(None) };
     learn_secrets(&login, fetcher.tracer);
     if is_usable(&login, refused) {
@@ -110,15 +153,17 @@ pub(crate) async fn stored(
     Ok(Some(login.access_token))
 }
 
-async fn refresh(login: &mut Login, fetcher: &Fetcher<'_>) -> Result<(), String> {
+async fn refresh(login: &mut Login, fetcher: &Fetcher<'_>) -> Result<(), Unusable> {
     let token =
         login.refresh_token.clone().ok_or("its token is no longer accepted, and it has no refresh token")?;
     let endpoint = Url::parse(&login.token_endpoint).map_err(|_| "its file is damaged")?;
     let (client, token) = (token_client(&login.client, endpoint), RefreshToken::new(token));
     let request = client.exchange_refresh_token(&token).add_extra_param("resource", login.resource.clone());
     let answer = request.request_async(&Carrier(fetcher)).await;
-    let answer =
-        answer.map_err(|failure| format!("its refresh failed: {}", describe(failure, fetcher.tracer)))?;
+    let answer = answer.map_err(|failure| Unusable {
+        is_outage: matches!(failure, RequestTokenError::Request(_)),
+        cause: format!("its refresh failed: {}", describe(failure, fetcher.tracer)),
+    })?;
     take(login, &answer, fetcher.tracer);
     Ok(())
 }
@@ -132,5 +177,28 @@ impl<'c> oauth2::AsyncHttpClient<'c> for Carrier<'_> {
 
     fn call(&'c self, request: HttpRequest) -> Self::Future {
         Box::pin(send(self.0, request))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_needs_only_its_token() {
+        let token = |lifetime: Value| json!({"access_token": "a", "token_type": "bearer", "refresh_token": null, "expires_in": lifetime});
+        for (body, expected) in [
+            (r#"{"access_token": "a", "expires_in": "60", "scope": ["x"]}"#, Some(token(json!(60)))),
+            (r#"{"access_token": "a", "expires_in": -1, "refresh_token": ""}"#, Some(token(json!(null)))),
+            ("access_token=a&expires_in=60", Some(token(json!(60)))),
+            (
+                r#"{"error": "invalid_grant"}"#,
+                Some(json!({"error": "invalid_grant", "error_description": null})),
+            ),
+            ("<html>", None),
+            ("[]", None),
+        ] {
+            assert_eq!(tidied(body.as_bytes()), expected, "{body}");
+        }
     }
 }

@@ -74,6 +74,20 @@ impl Allowance {
         started.elapsed().saturating_sub(self.cpu_wait.total())
     }
 
+    /// The work's outcome, or `None` if the time runs out first.
+    pub(crate) async fn within<T>(
+        &self,
+        started: Instant,
+        timeout: Duration,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
+        tokio::select! {
+            biased;
+            outcome = work => Some(outcome),
+            () = self.run_out(started, timeout) => None,
+        }
+    }
+
     /// Ends once `timeout` has passed, not counting the time that the server waited for a core.
     pub(crate) async fn run_out(&self, started: Instant, timeout: Duration) {
         while let Some(left) = timeout.saturating_add(self.cpu_wait.total()).checked_sub(started.elapsed()) {

@@ -8,6 +8,7 @@ use super::http::{Endpoint, add_header};
 use crate::model::FailureReason;
 use crate::probe::auth::fetch::Fetcher;
 use crate::probe::auth::{challenge_in, tokens};
+use crate::store::logins::LoginFile;
 use crate::text::secret;
 
 /// A stored token may be turned down before its time, and is then refreshed.
@@ -54,10 +55,7 @@ impl Endpoint {
                 })?)
             }
             (_, None, Some(login)) if !has_own_token && self.tokens.len() < MOST_TOKENS => {
-                let stored = tokens::stored(login, self.tokens.last().map(String::as_str), &fetcher).await;
-                stored.map_err(|why| {
-                    unauthorized(format!("the stored login is of no use: {why}"), LOG_IN_AGAIN)
-                })?
+                self.stored_token(login.clone()).await?
             }
             _ => None,
         };
@@ -66,6 +64,24 @@ impl Endpoint {
         self.tokens.push(token);
         self.noticed.notes().last_challenge = None;
         Ok(())
+    }
+
+    /// On a task of its own, which no time limit cancels halfway through a refresh.
+    async fn stored_token(&self, login: LoginFile) -> Result<Option<String>, Failure> {
+        let (server, network, tracer) = (self.plan.url.clone(), self.network.clone(), self.tracer.clone());
+        let (refused, (sender, receiver)) = (self.tokens.last().cloned(), tokio::sync::oneshot::channel());
+        self.noticed.notes().refreshes.push(tokio::spawn(async move {
+            let fetcher = Fetcher { server: &server, network: &network, tracer: &tracer };
+            _ = sender.send(tokens::stored(&login, refused.as_deref(), &fetcher).await);
+        }));
+        receiver.await.unwrap_or(Ok(None)).map_err(|failure| {
+            let remedy = if failure.is_outage {
+                "The login may still be good. Try again once its authorization server can be reached."
+            } else {
+                LOG_IN_AGAIN
+            };
+            unauthorized(format!("the stored login gave no token: {}", failure.cause), remedy)
+        })
     }
 
     fn turned_away(&self, status: u16, has_challenge: bool) -> Failure {

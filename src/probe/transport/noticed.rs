@@ -14,6 +14,8 @@ pub(crate) struct Notes {
     pub first_challenge: Option<Challenge>,
     /// How it turned the check away in the end.
     pub last_challenge: Option<Challenge>,
+    /// Each must be awaited, even if the listing has timed out, or a rotated token would be lost.
+    pub refreshes: Vec<tokio::task::JoinHandle<()>>,
 }
 
 impl Noticed {
