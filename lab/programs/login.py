@@ -49,7 +49,8 @@ def reply(target: str, origin: str, authorization: str | None, body: bytes) -> R
         back = {"code": "lab-code"} | ({"state": asked["state"]} if "state" in asked else {})
         return 302, "", None, {"Location": f"{asked['redirect_uri']}?{urlencode(back)}"}
     if url.path == "/token" and has_endpoints:
-        return document({"access_token": TOKEN, "token_type": "Bearer", "expires_in": 3600})
+        token = "useless" if b"code=useless" in body else TOKEN
+        return document({"access_token": token, "token_type": "Bearer", "expires_in": 3600})
     if url.path.rstrip("/") != "/mcp":
         return 404, "", None, {}
     if authorization == f"Bearer {TOKEN}":

@@ -1,5 +1,6 @@
 //! One remote server, picked out for `login` or `logout`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::auth::fetch::Fetcher;
@@ -47,11 +48,14 @@ impl Prober<'_> {
                 Ok(Plan::Stdio(_)) => {
                     obstacle = Some("it is a command, and only a server at a URL has a login".to_owned())
                 }
-                Err((_, reason)) => obstacle = Some(reason.cause),
+                Err((_, reason)) => {
+                    obstacle = Some(format!("{}. You can give its URL instead", reason.cause))
+                }
             }
         }
         let Some((server, entry, plan)) = found.first() else {
-            let names = probed.servers().map(|server| quote(&server.shown_name(&redactor)));
+            let names: BTreeSet<_> =
+                probed.servers().map(|server| quote(&server.shown_name(&redactor))).collect();
             let message = match obstacle {
                 Some(cause) => format!("{} cannot be used: {cause}", quote(selector)),
                 None => {

@@ -189,9 +189,8 @@ fn what_cannot_be_logged_in_to_says_why() {
     login("dogs").exits(2).says("\"docs\"");
     login("*o*").exits(2).says(".mcp.json#open");
     let mut inside = laptop.command(&["login", "docs", "--no-browser"]);
-    Outcome::of(inside.env("XDG_STATE_HOME", laptop.project.path("state")))
-        .exits(2)
-        .says("inside the project");
+    laptop.home.link("state", laptop.project.path("").to_str().unwrap());
+    Outcome::of(inside.env("XDG_STATE_HOME", laptop.home.path("state"))).exits(2).says("inside the project");
     laptop.project.json(POLICY, json!({"allowedDomains": ["docs.example"]}));
     login("docs").exits(2).says("policy");
 }
@@ -204,6 +203,33 @@ fn a_damaged_login_is_named_and_can_be_replaced() {
     assert_eq!(laptop.run(&["--json"]).says("damaged").status("docs"), "auth-required");
     laptop.log_in().exits(0);
     assert_eq!(laptop.status(), "connected");
+}
+
+#[test]
+fn a_login_that_fails_leaves_the_earlier_one() {
+    let (laptop, _server) = Laptop::with_lab(json!({}));
+    laptop.log_in().exits(0);
+    // The lab's server gives a token for this code, and then refuses it.
+    let browser = |address: &str| {
+        let back = format!(
+            "{}?code=useless&state={}",
+            parameter(address, "redirect_uri"),
+            parameter(address, "state")
+        );
+        assert!(laptop.fetch(&[&back]));
+    };
+    laptop.log_in_by(&[], browser).exits(2).says("refuses it");
+    assert_eq!(laptop.status(), "connected");
+}
+
+#[test]
+fn an_entry_may_say_where_its_authorization_server_is() {
+    let (laptop, server) = Laptop::with_lab(json!({"resource": {"authorization_servers": ["ORIGIN/gone"]}}));
+    laptop.log_in().exits(2).says("publishes no metadata");
+    let oauth =
+        json!({"authServerMetadataUrl": format!("{}/.well-known/oauth-authorization-server", server.origin)});
+    laptop.project.servers(json!({"docs": with(remote(&server.url()), "oauth", oauth)}));
+    laptop.log_in().exits(0);
 }
 
 #[test]

@@ -33,6 +33,8 @@ fn an_entry_that_brings_its_own_way_in_is_spared() {
         !check(closed(), |entry| with(entry, "oauth", json!({"clientId": "team"})))
             .has("auth.no-registration")
     );
+    let bridged = |entry: Value| json!({"command": "npx", "args": ["mcp-remote@0.1.0", entry["url"], "--static-oauth-client-info", "@client.json"]});
+    assert!(!check(closed(), bridged).has("auth.no-registration"));
     let broken = || json!({"issuer": {"issuer": "https://other.example"}});
     assert_eq!(check(broken(), |entry| entry).errors(), ["auth.issuer-mismatch"]);
     check(broken(), |entry| with(entry, "headers", json!({"Authorization": "Bearer old"}))).exits(0);

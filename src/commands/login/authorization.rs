@@ -1,6 +1,6 @@
 //! One trip through the browser, from the authorization request to the tokens.
 
-use oauth2::{AuthUrl, AuthorizationCode, CsrfToken, PkceCodeChallenge, RedirectUrl, Scope};
+use oauth2::{AuthUrl, AuthorizationCode, CsrfToken, PkceCodeChallenge, Scope};
 
 use super::callback::{Callback, Parameters};
 use super::issuer::Issuer;
@@ -31,14 +31,14 @@ pub(super) async fn authorize(
     let callback = Callback::listen(arguments.redirect_uri.as_deref().or(of_entry.as_deref())).await?;
     let client = match registration::given(arguments, remote, issuer)?.filter(|_| may_use_given_client) {
         Some(client) => client,
-        None => registration::register(remote, issuer, &callback.url, scopes).await?,
+        None => registration::register(remote, issuer, &callback.uri, scopes).await?,
     };
     if let Some(secret) = &client.secret {
         fetcher.tracer.learn(secret);
     }
     let oauth = tokens::token_client(&client, token_endpoint.clone())
         .set_auth_uri(AuthUrl::from_url(login_page))
-        .set_redirect_uri(RedirectUrl::from_url(callback.url.clone()));
+        .set_redirect_uri(callback.uri.clone());
     let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
     let (address, state) = oauth
         .authorize_url(CsrfToken::new_random)
@@ -46,7 +46,7 @@ pub(super) async fn authorize(
         .add_extra_param("resource", &issuer.resource)
         .set_pkce_challenge(challenge)
         .url();
-    show(address.as_str(), &remote.name, arguments.no_browser)?;
+    show(address.as_str(), remote, arguments.no_browser)?;
     let code = code_in(callback.wait(state.secret()).await?, issuer, remote)?;
     let request =
         oauth.exchange_code(code).set_pkce_verifier(verifier).add_extra_param("resource", &issuer.resource);
@@ -65,14 +65,19 @@ pub(super) async fn authorize(
     Ok(login)
 }
 
-fn show(address: &str, name: &str, no_browser: bool) -> Result<()> {
-    let action = if no_browser {
-        "open this address in a browser on this machine"
+fn show(address: &str, remote: &Remote, no_browser: bool) -> Result<()> {
+    let name = quote(&remote.name);
+    // The address holds the server's URL, which may hold a secret. Then it is printed only for someone who needs it.
+    let server = remote.fetcher().server.as_str();
+    if no_browser || remote.fetcher().tracer.scrub(server) == server {
+        let when = if no_browser { "" } else { "if no browser opens, " };
+        console::eprint(&format!(
+            "To log in to {name}, {when}open this address in a browser on this machine:\n"
+        ));
+        console::print(&format!("{address}\n"))?;
     } else {
-        "go on in the browser, or open this address"
-    };
-    console::eprint(&format!("To log in to {}, {action}:\n", quote(name)));
-    console::print(&format!("{address}\n"))?;
+        console::eprint(&format!("Log in to {name} in the browser. If none opens, use --no-browser.\n"));
+    }
     if !no_browser {
         let address = address.to_owned();
         // A browser in a terminal returns only when it is closed, which is after we have answered it.

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use hyper::StatusCode;
+use oauth2::RedirectUrl;
 use url::Url;
 
+use crate::commands::console;
 use crate::commands::listener::{Listener, refusal, reply};
 use crate::error::{Result, bail, cause, error};
 use crate::text::host;
@@ -16,7 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub(super) type Parameters = HashMap<String, String>;
 
 pub(super) struct Callback {
-    pub url: Url,
+    /// As the user wrote it, since an authorization server compares it exactly.
+    pub uri: RedirectUrl,
     listener: Listener,
 }
 
@@ -33,13 +36,14 @@ impl Callback {
         let listener =
             listener.map_err(|failure| error!("cannot listen on port {port}: {}", cause(&failure)))?;
         _ = url.set_port(Some(listener.address.port()));
-        Ok(Self { url, listener })
+        let as_written = wanted.filter(|_| port != 0).and_then(|text| RedirectUrl::new(text.to_owned()).ok());
+        Ok(Self { uri: as_written.unwrap_or(RedirectUrl::from_url(url)), listener })
     }
 
     /// The first request that bears our `state`. Any other is turned away, and the wait goes on.
     pub(super) async fn wait(self, state: &str) -> Result<Parameters> {
         let (sender, mut receiver) = tokio::sync::mpsc::unbounded_channel();
-        let (state, path) = (state.to_owned(), self.url.path().to_owned());
+        let (state, path) = (state.to_owned(), self.uri.url().path().to_owned());
         let serving = self.listener.serve(0, move |request| {
             let query = request.uri().query().unwrap_or_default();
             let parameters: Parameters = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
@@ -51,6 +55,9 @@ impl Callback {
                     "You can close this tab, and go back to mcp-muster.\n",
                 )
             } else {
+                if request.uri().path() == path {
+                    console::note("an answer without this login's \"state\" was turned away. Still waiting; Ctrl-C gives up");
+                }
                 refusal(StatusCode::BAD_REQUEST, "this is not the answer to the login that is under way")
             };
             std::future::ready(answer)

@@ -42,10 +42,17 @@ impl Issuer {
         if fetcher.server.scheme() != "https" && !host::is_loopback(fetcher.server) {
             bail!("its URL is not HTTPS, so a token would travel in the clear");
         }
-        let Discovery { resource, scopes, issuer, faults } = Discovery::of(&fetcher, challenge).await;
+        let Discovery { resource, scopes, issuer, faults } =
+            match remote.settings.metadata_url.as_deref().and_then(host::http_url) {
+                Some(url) => Discovery::with_issuer_at(&fetcher, challenge, url).await,
+                None => Discovery::of(&fetcher, challenge).await,
+            };
         if faults.iter().any(|fault| FATAL.contains(&fault.obstacle)) {
             let problems = faults.iter().filter(|fault| FATAL.contains(&fault.obstacle) || issuer.is_none());
             bail!("{}", problems.map(|fault| fault.problem.as_str()).collect::<Vec<_>>().join("; "));
+        }
+        if issuer.as_ref().is_some_and(|metadata| !metadata["issuer"].is_string()) {
+            bail!("its authorization server's metadata names no \"issuer\"");
         }
         let (origin, is_guessed) = (fetcher.server.origin().ascii_serialization(), issuer.is_none());
         let metadata = issuer.unwrap_or_else(|| {

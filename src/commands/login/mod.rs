@@ -14,6 +14,7 @@ use crate::check;
 use crate::error::{Result, bail, error};
 use crate::model::Status;
 use crate::options::Options;
+use crate::probe::transport::clients::root_cause;
 use crate::probe::{Remote, transport};
 use crate::store::logins::Login;
 use crate::text::fmt::{self, quote};
@@ -90,14 +91,14 @@ impl Server {
         if !remote.file.remove()? {
             return say(&format!("There is no login for {}.", quote(&remote.name)));
         }
-        let is_revoked = match login.filter(|_| remote.violation.is_none()) {
+        let revoked = match login {
+            None => Err("its file was damaged".to_owned()),
+            Some(_) if remote.violation.is_some() => Err("the policy forbids the server".to_owned()),
             Some(login) => transport::runtime()?.block_on(revoke(&login, &remote)),
-            None => false,
         };
-        let fate = if is_revoked {
-            "revoked and deleted"
-        } else {
-            "deleted here, and may stay valid until they expire"
+        let fate = match revoked {
+            Ok(()) => "revoked and deleted".to_owned(),
+            Err(why) => format!("deleted here, and may stay valid until they expire: {why}"),
         };
         say(&format!("Logged out of {}. Its tokens are {fate}.", quote(&remote.name)))
     }
@@ -108,10 +109,11 @@ fn say(line: &str) -> Result<u8> {
 }
 
 /// RFC 7009. Revoking a refresh token takes its access tokens along.
-async fn revoke(login: &Login, remote: &Remote) -> bool {
+async fn revoke(login: &Login, remote: &Remote) -> Result<(), String> {
     let fetcher = remote.fetcher();
-    let Some(url) = login.revocation_endpoint.as_deref().and_then(host::http_url) else { return false };
-    let Ok(http) = fetcher.client_for(&url).await else { return false };
+    let url = login.revocation_endpoint.as_deref().and_then(host::http_url);
+    let url = url.ok_or("its authorization server offers no revocation")?;
+    let http = fetcher.client_for(&url).await.map_err(|fault| fault.problem)?;
     let mut request = http.post(url).timeout(Duration::from_secs(10));
     let mut form = vec![
         ("token", login.refresh_token.as_ref().unwrap_or(&login.access_token)),
@@ -122,13 +124,30 @@ async fn revoke(login: &Login, remote: &Remote) -> bool {
         Some(secret) => request = request.basic_auth(&login.client.id, Some(secret)),
         None => {}
     }
-    request.form(&form).send().await.is_ok_and(|response| response.status().is_success())
+    let response = request.form(&form).send().await.map_err(|failure| root_cause(&failure))?;
+    match response.status().as_u16() {
+        200..=299 => Ok(()),
+        status => Err(format!("its authorization server answered HTTP {status}")),
+    }
 }
 
 impl Arguments {
     pub(super) fn log_in(&self) -> Result<u8> {
         let remote = self.server.find()?;
-        let outcome = transport::runtime()?.block_on(self.rounds(&remote));
+        let (runtime, before) = (transport::runtime()?, remote.file.read().ok().flatten());
+        let outcome = runtime.block_on(self.rounds(&remote));
+        let stored = remote.file.read().ok().flatten();
+        let is_replaced =
+            |old: &Login| stored.as_ref().is_none_or(|new| new.access_token != old.access_token);
+        match before.filter(is_replaced) {
+            // A login that fails must not cost the one that worked.
+            Some(before) if outcome.is_err() => remote.file.begin_update()?.finish(&before)?,
+            // Under the same client, revoking the old tokens could take the new ones along.
+            Some(before) if stored.is_some_and(|new| new.client.id != before.client.id) => {
+                _ = runtime.block_on(revoke(&before, &remote));
+            }
+            _ => {}
+        }
         let line = outcome.map_err(|failure| {
             let cause = remote.fetcher().tracer.scrub(&failure.message);
             error!("cannot log in to {}: {cause}", quote(&remote.name))

@@ -7,6 +7,7 @@ use url::Url;
 
 use super::Arguments;
 use super::issuer::Issuer;
+use crate::commands::console;
 use crate::error::{Result, bail, error};
 use crate::limits;
 use crate::probe::Remote;
@@ -29,12 +30,17 @@ pub(super) fn given(arguments: &Arguments, remote: &Remote, issuer: &Issuer) -> 
             bail!("--client-metadata-url takes an HTTPS URL with a path");
         }
         let is_taken = issuer.metadata["client_id_metadata_document_supported"] == true;
+        if !is_taken {
+            console::note(
+                "the authorization server takes no client id metadata document, so a client is registered instead",
+            );
+        }
         return Ok(is_taken.then(|| OAuthClient { id: url.clone(), secret: None, posts_secret: false }));
     }
     let Some(id) = arguments.client_id.clone().or(remote.settings.client_id.clone()) else { return Ok(None) };
     // The server picks where the id goes, so a config must not be able to fill it from the environment.
     if arguments.client_id.is_none() && id.contains(['$', '{']) {
-        bail!("the entry's client id is in a variable. Pass it with --client-id.");
+        bail!("the entry's client id is in a variable or a file. Pass it with --client-id.");
     }
     let secret = arguments.client_secret.clone().filter(|secret| !secret.is_empty());
     Ok(Some(OAuthClient { id, secret, posts_secret: posts_secret(issuer) }))
@@ -43,7 +49,7 @@ pub(super) fn given(arguments: &Arguments, remote: &Remote, issuer: &Issuer) -> 
 pub(super) async fn register(
     remote: &Remote,
     issuer: &Issuer,
-    redirect: &Url,
+    redirect: &str,
     scopes: &[String],
 ) -> Result<OAuthClient> {
     const BY_HAND: &str = "Register a client there, and pass --client-id and --redirect-uri.";
@@ -72,7 +78,7 @@ pub(super) async fn register(
     let mut wish = json!({
         "client_name": "mcp-muster",
         "application_type": "native",
-        "redirect_uris": [redirect.as_str()],
+        "redirect_uris": [redirect],
         "grant_types": grants,
         "response_types": ["code"],
         "token_endpoint_auth_method": method,

@@ -7,6 +7,8 @@ pub(crate) struct OAuthSettings {
     pub skips_discovery: bool,
     /// As written, with any variable in it.
     pub client_id: Option<String>,
+    /// Where its authorization server's metadata is, if the entry says.
+    pub metadata_url: Option<String>,
     pub callback_port: Option<u16>,
     pub scopes: Vec<String>,
 }
@@ -30,10 +32,20 @@ impl OAuthSettings {
         }
         Self {
             skips_discovery: text(&["/oauth"]) == Some("false") || has_own_addresses || has_provider,
-            client_id: text(&["/oauth/clientId", "/oauth/client_id", "/auth/CLIENT_ID"]).map(str::to_owned),
+            client_id: text(&["/oauth/clientId", "/oauth/client_id", "/auth/CLIENT_ID"])
+                .map(str::to_owned)
+                .or_else(|| client_of_bridge(spec)),
+            metadata_url: text(&["/oauth/authServerMetadataUrl"]).map(str::to_owned),
             callback_port: text(&["/oauth/callbackPort", "/oauth/callback_port"])
                 .and_then(|port| port.parse().ok()),
             scopes,
         }
     }
+}
+
+/// mcp-remote takes a registered client as JSON, or as `@FILE`, which is not read and so stands as a variable would.
+fn client_of_bridge(spec: &ServerSpec) -> Option<String> {
+    let mut words = spec.command.iter().skip_while(|word| word.text != "--static-oauth-client-info");
+    let client: serde_json::Value = words.nth(1)?.text.parse().unwrap_or_default();
+    Some(client["client_id"].as_str().unwrap_or("${client_id}").to_owned())
 }
