@@ -23,7 +23,7 @@ pub(super) async fn timed_out(session: &mut Session, limit: Duration) -> Failure
             "Write each message as compact JSON, with no line break but the one at its end.",
         );
     }
-    let cause = format!(
+    let mut cause = format!(
         "it timed out after {} ms, waiting for {}",
         fmt::number(limit.as_millis() as usize),
         session.waiting_for()
@@ -32,7 +32,11 @@ pub(super) async fn timed_out(session: &mut Session, limit: Duration) -> Failure
     let is_starting = matches!(session.method, Some(INITIALIZE | DISCOVER) | None);
     let remedy = match &mut session.connection {
         Some(Connection::Stdio(stdio)) if is_starting => {
-            let output = stdio.process.stderr_tail().await.unwrap_or_default().to_lowercase();
+            let printed = stdio.unfinished_line();
+            if !printed.trim().is_empty() {
+                cause += &format!(", after it printed \"{}\"", session.tracer.excerpt(printed.trim(), 120));
+            }
+            let output = (stdio.process.stderr_tail().await.unwrap_or_default() + &printed).to_lowercase();
             let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
             if stdio.answers_on_exit().await {
                 "It answered only once its input was closed. Read stdin line by line, and flush stdout after each message."
@@ -79,15 +83,13 @@ pub(super) fn explain(failure: Failure, session: &mut Session) -> (Status, Failu
         Failure::Refused(refusal) => {
             let cause =
                 format!("it answered {} with {}", session.waiting_for(), refusal.describe(&session.tracer));
-            (
-                Status::Failed,
-                FailureReason::new(cause, remedy_for(&refusal, session.capture.version.is_some())),
-            )
+            (Status::Failed, FailureReason::new(cause, remedy_for(&refusal, session)))
         }
     }
 }
 
-fn remedy_for(refusal: &Refusal, is_after_handshake: bool) -> &'static str {
+fn remedy_for(refusal: &Refusal, session: &Session) -> &'static str {
+    let is_after_handshake = session.capture.version.is_some();
     match refusal.status {
         Some(400 | 404) if is_after_handshake => {
             "It lost the session of its handshake. Behind a load balancer, share sessions between instances or make the server stateless."
@@ -101,6 +103,9 @@ fn remedy_for(refusal: &Refusal, is_after_handshake: bool) -> &'static str {
         Some(415) => "It must take a POST with the Content-Type application/json.",
         Some(421) => "It does not accept the host in this URL. Add that to the server's allowed hosts.",
         Some(429) => "It is rate limiting this client. Try later, or lower --jobs.",
+        Some(500) if !is_after_handshake && session.given_up_on_probe.is_some() => {
+            "Look in the server's log. If it worked until now, the server/discover that went first has broken it, as Claude Code's would: update its SDK, and restart it."
+        }
         Some(500..) => "The server or its gateway is failing: look in its log.",
         _ => "Look in the server's log for why it refuses. --verbose shows the request.",
     }

@@ -16,7 +16,7 @@ use crate::targets::stateless;
 use crate::text::{canonical, fmt, pointer};
 
 /// How long a server that says that its tools may change is given to announce more of them.
-const CHANGE_WAIT: Duration = Duration::from_millis(300);
+const CHANGE_WAIT: Duration = Duration::from_millis(600);
 /// The same for one that has listed none, and so is probably still loading them.
 const FIRST_TOOLS_WAIT: Duration = Duration::from_secs(2);
 const MOST_REREADINGS: usize = 10;
@@ -62,7 +62,8 @@ async fn follow_changes(
     may_change: bool,
 ) -> Result<(), Failure> {
     for round in 0.. {
-        if may_change {
+        // A server that has asked for our roots may be about to add tools for them.
+        if may_change || session.has_been_asked {
             let has_tools = !session.capture.tools.items.is_empty();
             session.await_change(if has_tools { CHANGE_WAIT } else { FIRST_TOOLS_WAIT }).await;
         }

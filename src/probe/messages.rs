@@ -154,6 +154,7 @@ impl Session {
             );
             return Ok(());
         }
+        self.has_been_asked |= method != "ping";
         let is_declared = |capability| self.capabilities.get(capability).is_some();
         let reply = match method {
             "ping" => json!({"id": id, "result": {}}),

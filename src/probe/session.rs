@@ -38,6 +38,7 @@ pub(super) struct Session {
     /// The lists that the server has announced a change of, since each was last asked for.
     pub changed: HashSet<ItemKind>,
     pub has_logged: bool,
+    pub has_been_asked: bool,
     /// A line on stdout looked like part of a message that is spread over several.
     pub has_split_message: bool,
 }
@@ -81,6 +82,7 @@ impl Session {
             given_up_on_probe: None,
             changed: HashSet::new(),
             has_logged: false,
+            has_been_asked: false,
             has_split_message: false,
         }
     }

@@ -88,6 +88,14 @@ impl Visit<'_> {
         self.inspector.inspect(self.plan, manner, self.tracer).await
     }
 
+    /// The time that is shown for it includes the first try's.
+    async fn again(&self, first: &Attempt, manner: Manner) -> Attempt {
+        let mut second = self.inspect(manner).await;
+        second.inspection.elapsed =
+            second.inspection.elapsed.zip(first.inspection.elapsed).map(|(own, earlier)| own + earlier);
+        second
+    }
+
     pub(super) async fn run(&self) -> Listings {
         let probes = self.inspector.version.is_none() && self.any(|needs| needs.includes(Opening::Discover));
         let first = self.connect(if probes { Opening::Discover } else { Opening::Initialize }).await;
@@ -143,7 +151,7 @@ impl Visit<'_> {
         }
         if first.probe == Probe::AcceptedLate && !is_stateless(&first.inspection) {
             // It was only slow to start, and our `initialize` has since tied its process to the older era.
-            return self.inspect(Manner { probe_patience: manner.timeout, ..manner }).await;
+            return self.again(&first, Manner { probe_patience: manner.timeout, ..manner }).await;
         }
         let Some(stumble) = first.stumble else { return first };
         let plainer = Manner { opening: Opening::Initialize, ..manner };
@@ -177,7 +185,7 @@ impl Visit<'_> {
             ),
         };
         self.tracer.trace("--", || "starting it again, with initialize as the first message");
-        let mut second = self.inspect(plainer).await;
+        let mut second = self.again(&first, plainer).await;
         if second.inspection.start_time.is_none() {
             return if stumble == Stumble::Silent { first } else { second };
         }

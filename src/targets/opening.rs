@@ -33,7 +33,7 @@ impl Opening {
         })
     }
 
-    /// Where the client is not known. The probe is harmless over HTTP, and on stdio it kills some servers.
+    /// Where the client is not known. The probe kills far fewer servers over HTTP than on stdio.
     pub(crate) fn usual(transport: Transport) -> Self {
         if transport == Transport::Http { Discover } else { Initialize }
     }

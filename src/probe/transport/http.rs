@@ -140,6 +140,10 @@ impl Endpoint {
                     redirects += 1;
                     request.url = self.follow(&request, &response)?;
                 }
+                301..=303 | 307 | 308 => {
+                    let remedy = "Look for two rules that undo each other, such as one that adds a slash and one that removes it.";
+                    return Err(Failure::broken("its redirects go round in a loop", remedy));
+                }
                 401 | 403 => self.authorize(&response, self.is_home(&request.url)).await?,
                 429 | 502..=504
                     if retries < MOST_RETRIES
@@ -200,6 +204,9 @@ impl Endpoint {
         } else if leads_inside {
             format!("it redirects to the internal address {place}")
         } else if status < 307 && request.method == Method::POST {
+            let place = quote(
+                &self.tracer.excerpt(&format!("{}{}", next.origin().ascii_serialization(), next.path()), 200),
+            );
             format!("it redirects to {place} with HTTP {status}, which turns a client's POST into a GET")
         } else {
             self.note_redirect(&request.url, &next);
@@ -233,6 +240,9 @@ fn unreachable(failure: &reqwest::Error, url: &Url) -> Failure {
         why if why.contains("certificate") => {
             "For a private CA, set SSL_CERT_FILE or NODE_EXTRA_CA_CERTS to its PEM file."
         }
+        why if why.contains("InvalidContentType") => {
+            "It does not speak TLS on that port. Try http:// in place of https://."
+        }
         why if why.contains("lookup") || why.contains("dns") => {
             "Check the host's spelling, and that this machine can resolve it."
         }
@@ -254,7 +264,7 @@ async fn refusal(response: Response) -> Failure {
     {
         Some(error) => Refusal::from_error(error, status),
         None if text.trim_start().starts_with('<') => {
-            Refusal { status, message: "a web page".into(), ..Refusal::default() }
+            Refusal { status, is_web_page: true, ..Refusal::default() }
         }
         None => Refusal { status, message: text.trim().to_owned(), ..Refusal::default() },
     };

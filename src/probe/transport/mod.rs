@@ -24,7 +24,7 @@ pub(crate) use allowance::Allowance;
 pub(crate) use http::{Endpoint, HttpPlan, NetworkPolicy};
 pub(crate) use legacy_sse::LegacySse;
 pub(crate) use noticed::Noticed;
-pub(crate) use stdio::Stdio;
+pub(crate) use stdio::{Input, Stdio};
 pub(crate) use streamable::Streamable;
 pub(crate) use tracer::{Observer, Tracer};
 
@@ -37,6 +37,7 @@ pub(crate) struct Refusal {
     pub code: Option<i64>,
     pub message: String,
     pub data: Value,
+    pub is_web_page: bool,
 }
 
 impl Refusal {
@@ -47,6 +48,7 @@ impl Refusal {
             code: error.get("code").and_then(Value::as_i64),
             message,
             data: error.get("data").cloned().unwrap_or_default(),
+            is_web_page: false,
         }
     }
 
@@ -58,7 +60,9 @@ impl Refusal {
         ];
         let codes = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
         let codes = if codes.is_empty() { "an error".to_owned() } else { codes };
-        if self.message.is_empty() {
+        if self.is_web_page {
+            format!("{codes} and a web page")
+        } else if self.message.is_empty() {
             codes
         } else {
             format!("{codes}: \"{}\"", tracer.excerpt(&self.message, 200))

@@ -21,6 +21,24 @@ pub(crate) struct Stdio {
     allowance: Arc<Allowance>,
 }
 
+/// A second handle on a child's stdin, to see whether it has read what we wrote.
+#[derive(Default)]
+pub(crate) struct Input(#[cfg(unix)] Option<std::os::fd::OwnedFd>);
+
+impl Input {
+    /// Ends at once where the system cannot tell.
+    pub(crate) async fn drained(self) {
+        #[cfg(unix)]
+        while self
+            .0
+            .as_ref()
+            .is_some_and(|pipe| rustix::io::ioctl_fionread(pipe).is_ok_and(|unread| unread > 0))
+        {
+            sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
 impl Stdio {
     pub(crate) fn start(program: &Program, allowance: Arc<Allowance>) -> Result<Self, Failure> {
         let (process, stdin, stdout) =
@@ -40,6 +58,18 @@ impl Stdio {
             _ = stdin.write_all(format!("{message}\n").as_bytes()).await;
         }
         Ok(())
+    }
+
+    pub(crate) fn input(&self) -> Input {
+        Input(
+            #[cfg(unix)]
+            self.stdin.as_ref().and_then(|pipe| std::os::fd::AsFd::as_fd(pipe).try_clone_to_owned().ok()),
+        )
+    }
+
+    /// What it has printed since its last line break, such as a prompt.
+    pub(crate) fn unfinished_line(&self) -> String {
+        String::from_utf8_lossy(&self.line[..self.line.len().min(1024)]).into_owned()
     }
 
     pub(super) fn lost_answer(&self) -> Option<Failure> {
