@@ -52,11 +52,9 @@ impl Linter<'_> {
             let catalogue =
                 probed.lock.as_ref().map(|lock| lock.catalogue).filter(|catalogue| *catalogue < CATALOGUE);
             let older_lock = catalogue.map(|catalogue| OlderFile { catalogue, is_baseline: false });
-            upgrade::date_findings(
-                &mut now,
-                &Listing { capture: then.capture.as_deref(), drafts },
-                older_lock,
-            );
+            let then = Listing { capture: then.capture.as_deref(), drafts };
+            upgrade::date_findings(&mut now, &then, older_lock);
+            upgrade::keep_findings(&mut now, then);
         }
         let mut drafts = now.drafts;
         if let Some(capture) = view.capture() {

@@ -28,6 +28,28 @@ pub(super) struct Listing<'a> {
     pub drafts: Vec<Draft>,
 }
 
+/// Where each declaration stands in the listing that the report shows.
+pub(super) struct Positions<'a>(HashMap<(ItemKind, &'a str), usize>);
+
+impl<'a> Positions<'a> {
+    pub(super) fn of(capture: Option<&'a Capture>) -> Self {
+        let mut positions = HashMap::new();
+        for (kind, capture) in ItemKind::ALL.into_iter().filter_map(|kind| Some((kind, capture?))) {
+            let items = capture.list(kind).items.iter().enumerate();
+            positions.extend(items.map(|(index, item)| ((kind, name_of(kind, item)), index)));
+        }
+        Self(positions)
+    }
+
+    /// Points a draft about another listing at the declaration of the same name here, or at none.
+    pub(super) fn move_here(&self, draft: &mut Draft, from: Option<&Capture>) {
+        draft.fix = None;
+        let Some((kind, name)) = sameness(draft, from).1 else { return };
+        draft.item = self.0.get(&(kind, name.as_str())).map(|index| (kind, *index));
+        draft.absent_item = draft.item.is_none().then(|| Item { kind, name: fmt::name(&name) });
+    }
+}
+
 /// Findings are placed in the declarations of `own`, the era that the report shows.
 pub(super) fn join(own: &mut Listing<'_>, other: Listing<'_>) {
     let transport = own.capture.and_then(|capture| capture.transport).unwrap_or(Transport::Stdio);
@@ -37,11 +59,7 @@ pub(super) fn join(own: &mut Listing<'_>, other: Listing<'_>) {
         own.drafts.iter().enumerate().map(|(index, draft)| (sameness(draft, own.capture), index)).collect();
     let in_other: HashSet<Sameness> =
         other.drafts.iter().map(|draft| sameness(draft, other.capture)).collect();
-    let mut positions = HashMap::new();
-    for (kind, capture) in ItemKind::ALL.into_iter().filter_map(|kind| Some((kind, own.capture?))) {
-        let items = capture.list(kind).items.iter().enumerate();
-        positions.extend(items.map(|(index, item)| ((kind, name_of(kind, item).to_owned()), index)));
-    }
+    let positions = Positions::of(own.capture);
     let drafts = &mut own.drafts;
     for draft in drafts.iter_mut() {
         if !in_other.contains(&sameness(draft, own.capture)) {
@@ -57,10 +75,7 @@ pub(super) fn join(own: &mut Listing<'_>, other: Listing<'_>) {
             faults.extend(draft.faults);
             continue;
         }
-        if let Some((kind, name)) = same.1 {
-            draft.item = positions.get(&(kind, name.clone())).map(|index| (kind, *index));
-            draft.absent_item = draft.item.is_none().then(|| Item { kind, name: fmt::name(&name) });
-        }
+        positions.move_here(&mut draft, other.capture);
         if !draft.message.contains("2026-07-28") {
             draft.message += match opening {
                 Opening::Discover => " This is so for clients that open with initialize.",
@@ -68,7 +83,6 @@ pub(super) fn join(own: &mut Listing<'_>, other: Listing<'_>) {
             };
         }
         draft.only_for = Some((opening.other(), transport));
-        draft.fix = None;
         drafts.push(draft);
     }
 }

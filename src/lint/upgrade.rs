@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::eras::{Listing, sameness};
+use super::eras::{Listing, Positions, sameness};
 use super::rules::{self, Draft, Needs};
-use crate::model::{Capture, Dimension, OlderFile, name_of};
+use crate::model::{Capture, Category, Dimension, OlderFile, name_of};
 
 /// For a server that only revision `since` and later ones would have started.
 pub(super) fn date_server(drafts: &mut [Draft], since: u32) {
@@ -27,6 +27,22 @@ pub(super) fn date_findings(now: &mut Listing<'_>, then: &Listing<'_>, older_loc
             continue;
         }
         draft.since(2).older_file = older_lock.filter(|_| is_drift);
+    }
+}
+
+/// Until the upgrade is accepted, no risk, violation or drift that the first release would report is lost by it.
+pub(super) fn keep_findings(now: &mut Listing<'_>, then: Listing<'_>) {
+    let found_now: HashSet<_> = now.drafts.iter().map(|draft| sameness(draft, now.capture)).collect();
+    let positions = Positions::of(now.capture);
+    for mut draft in then.drafts {
+        let is_guard =
+            matches!(rules::of(&draft.rule).category, Category::Safety | Category::Policy | Category::Drift);
+        if is_guard && !found_now.contains(&sameness(&draft, then.capture)) {
+            positions.move_here(&mut draft, then.capture);
+            draft.message +=
+                " This is so under the plain handshake of the release that wrote the baseline or the lock.";
+            now.drafts.push(draft);
+        }
     }
 }
 

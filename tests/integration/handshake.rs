@@ -56,7 +56,16 @@ fn a_server_of_the_older_era_is_started_once_for_all_clients() {
 #[test]
 fn a_slow_start_does_not_change_the_era() {
     let project = Project::new();
-    project.servers(json!({"docs": project.lab(json!({"eras": ["old", "new"], "nap": 2}))}));
+    let entry = project.lab(json!({"eras": ["old", "new"], "nap": 2}));
+    let direct = project.servers(json!({"docs": entry})).check(&["--verbose"]).finds_nothing_new();
+    assert_eq!(direct.server("docs")["protocolVersion"], "2026-07-28");
+    assert!(!cfg!(target_os = "linux") || !direct.stderr.contains("\"initialize\""));
+    // A launcher such as docker reads our messages before its server can.
+    let words = [
+        &[json!("-c"), json!("cat | \"$0\" \"$@\""), entry["command"].clone()],
+        &entry["args"].as_array().unwrap()[..],
+    ];
+    project.servers(json!({"docs": {"command": "sh", "args": words.concat()}}));
     assert_eq!(project.check(&[]).finds_nothing_new().server("docs")["protocolVersion"], "2026-07-28");
 }
 
@@ -127,6 +136,30 @@ fn a_fault_in_an_era_that_the_first_release_never_got_is_held_back() {
 }
 
 #[test]
+fn an_old_lock_still_fails_what_the_first_release_would() {
+    let project = Project::new();
+    let serve = |script: Value| {
+        let entry = project.lab(script);
+        project.write("script.json", project.read(entry["args"][2].as_str().unwrap()));
+        project.servers(
+            json!({"docs": with(entry.clone(), "args", json!(["-B", entry["args"][1], "script.json"]))}),
+        );
+    };
+    serve(json!({}));
+    let lock: Value = project.lock().read(LOCK).parse().unwrap();
+    project.json(LOCK, json!({"version": 1, "servers": lock["servers"]}));
+    serve(json!({"hello": {"capabilities": {}}}));
+    assert_eq!(project.check(&[]).errors(), ["drift.removed"]);
+    let (older, newer) =
+        (json!({"tools": [good("author"), good("title")]}), json!({"tools": [good("author")]}));
+    serve(
+        json!({"eras": ["old", "new"], "results": {"tools/list": older}, "stateless": {"tools/list": newer}}),
+    );
+    assert_eq!(project.check(&[]).errors(), ["drift.added"]);
+    project.lock().check(&[]).exits(0);
+}
+
+#[test]
 fn a_cut_request_is_sent_again_with_a_new_id() {
     let project = Project::new();
     let web = project.listen("tests/servers/web_server.py", &["PORT"]);
@@ -169,6 +202,8 @@ fn a_silent_server_is_told_why_it_was_not_heard() {
         "import sys, time; print('Uvicorn running on http://127.0.0.1:8000', file=sys.stderr); time.sleep(9)",
     ))
     .says("listens on a port");
+    check(python("print('Ok to proceed? (y) ', end='', flush=True); input(); input(); input()"))
+        .says("answer a prompt");
     for (stream, cause) in [("misnamed", "not named"), ("unfinished", "blank line"), ("bare", "in no event")]
     {
         let server = project.lab_http(json!({"stream": stream}));
