@@ -145,7 +145,7 @@ pub(crate) fn tables() -> String {
         for construct in constructs {
             let has_cell = |target: &&Target| !cell(construct, **target).is_empty();
             match COLUMNS[..5].iter().filter(has_cell).count() {
-                0 => unobserved.push(*construct),
+                0 if construct.observed.is_none() || heading != "Logins" => unobserved.push(*construct),
                 1..4 if heading == "Schemas" => special.push(*construct),
                 _ => usual.push(*construct),
             }

@@ -45,8 +45,11 @@ fn invalid_tool(tool: &ToolView<'_>, cx: &mut RuleContext<'_>) {
     if let Some(visibility) = meta["ui"].get("visibility")
         && !visibility.as_array().is_some_and(|names| !names.is_empty() && names.iter().all(is_audience))
     {
-        cx.report("/_meta/ui/visibility", format!("\"visibility\" is {}", show(visibility)))
-            .help("Write a list of \"model\", \"app\" or both.");
+        cx.report(
+            "/_meta/ui/visibility",
+            format!("\"visibility\" is {}, which is no list of \"model\" and \"app\"", show(visibility)),
+        )
+        .help("Write [\"model\"], [\"app\"] or both in one list.");
     }
     for key in ["csp", "permissions"].into_iter().filter(|key| meta["ui"].get(key).is_some()) {
         cx.report(format!("/_meta/ui/{key}"), format!("Hosts ignore \"{key}\" on a tool"))
