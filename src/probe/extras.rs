@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::greeting::DISCOVER;
+use super::inspect::Depth;
 use super::listing;
 use super::session::Session;
 use super::transport::{Connection, Failure};
@@ -14,8 +15,7 @@ use crate::targets::{http, servers};
 /// An old server may never answer a method that it does not know.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// `is_for_author` adds the questions whose answers no client depends on.
-pub(super) async fn ask(session: &mut Session, capabilities: &Value, is_for_author: bool) {
+pub(super) async fn ask(session: &mut Session, capabilities: &Value, depth: Depth) {
     if session.has_logged {
         note_logging(session, capabilities);
     }
@@ -25,11 +25,11 @@ pub(super) async fn ask(session: &mut Session, capabilities: &Value, is_for_auth
         connection.judge_get().await;
     }
     foreign_origin(session).await;
-    if is_for_author && !session.capture.is_stateless() {
+    if depth == Depth::Alone && !session.capture.is_stateless() {
         ping(session).await;
     }
     let kinds = [ItemKind::Tool, ItemKind::Prompt, ItemKind::Resource];
-    for kind in kinds.into_iter().filter(|kind| *kind == ItemKind::Tool || is_for_author) {
+    for kind in kinds.into_iter().filter(|kind| *kind == ItemKind::Tool || depth >= Depth::Author) {
         if !listing::is_declared(kind, capabilities) && !undeclared(session, kind).await {
             break;
         }

@@ -32,14 +32,17 @@ pub(super) struct Manner {
     pub depth: Depth,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Each asks all that those before it do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Depth {
     /// Each declared list once, as the first release read them.
     Lists,
     /// All that a host would get.
     Host,
-    /// Also what only the server's author needs to know.
+    /// The lists that it did not declare, which only its author can mend.
     Author,
+    /// A ping, which no host needs at its start. That is worth the time for a server that is checked by itself.
+    Alone,
 }
 
 /// An inspection, and what the next step depends on.
@@ -92,7 +95,7 @@ impl Inspector {
         let failure = match finished {
             Some(Ok(_)) if manner.depth == Depth::Lists => None,
             Some(Ok(capabilities)) => {
-                extras::ask(&mut session, &capabilities, manner.depth == Depth::Author).await;
+                extras::ask(&mut session, &capabilities, manner.depth).await;
                 None
             }
             Some(Err(failure)) => Some(failure),

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::inspect::Depth;
 use super::{Plan, ProbedServer};
 use crate::limits;
 use crate::model::{Origin, Target, Transport};
@@ -14,7 +15,7 @@ pub(super) struct Needs {
     /// Another client that counts opens the other way.
     pub needs_both: bool,
     pub timeout: Duration,
-    pub is_for_author: bool,
+    pub depth: Depth,
     /// A baseline or a lock from the first release is in use, so it matters what that release could see.
     pub recalls_first_release: bool,
 }
@@ -34,8 +35,11 @@ impl Needs {
             opening,
             needs_both: (is_named || is_for_any_client) && transport != Transport::Sse,
             timeout,
-            is_for_author: server.origin == Origin::Own
-                || entry.is_some_and(|(config, _)| config.file.is_none()),
+            depth: match server.origin {
+                _ if entry.is_some_and(|(config, _)| config.file.is_none()) => Depth::Alone,
+                Origin::Own => Depth::Author,
+                _ => Depth::Host,
+            },
             recalls_first_release: false,
         };
         // A limit that the user chose holds for every server. The default gives way to what the client would do.

@@ -76,7 +76,7 @@ impl Visit<'_> {
             probe_patience: patience.min(timeout / 2),
             timeout,
             declares_capabilities: true,
-            depth: if self.any(|needs| needs.is_for_author) { Depth::Author } else { Depth::Host },
+            depth: self.needs.iter().map(|needs| needs.depth).max().unwrap_or(Depth::Host),
         }
     }
 

@@ -22,7 +22,7 @@ impl Example {
     pub(crate) fn of(rule: &Value, side: &str) -> Self {
         let (project, example) = (Project::new(), &rule["example"]);
         let files = example[side].as_object().unwrap();
-        let flags: Vec<String> = serde_json::from_value(example["flags"].clone()).unwrap();
+        let mut flags: Vec<String> = serde_json::from_value(example["flags"].clone()).unwrap();
         if flags.iter().any(|flag| flag == "--policy-ref") {
             project.write(POLICY, example["good"][POLICY].as_str().unwrap()).commit();
         }
@@ -36,10 +36,9 @@ impl Example {
         let server =
             files.get("http.json").map(|script| project.lab_http(script.as_str().unwrap().parse().unwrap()));
         if let Some(server) = &server {
-            project.write(
-                ".mcp.json",
-                project.read(".mcp.json").replace("http://127.0.0.1:8000", &server.origin),
-            );
+            let at_its_port = |text: &str| text.replace("http://127.0.0.1:8000", &server.origin);
+            project.write(".mcp.json", at_its_port(&project.read(".mcp.json")));
+            flags = flags.iter().map(|flag| at_its_port(flag)).collect();
         }
         // Examples that name a host or a package are never tried.
         if files.contains_key("script.json")

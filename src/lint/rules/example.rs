@@ -26,8 +26,6 @@ pub(crate) enum Example {
     Policy(&'static str, &'static str),
     /// How a live server departs from a sound one.
     Live(&'static str, &'static str),
-    /// The same, for a server of the project's own.
-    OwnLive(&'static str, &'static str),
     /// How a server at a URL departs from a sound one, as a script of `lab/programs/server.py`.
     Http(&'static str, &'static str),
     /// The same, under a policy.
@@ -126,12 +124,6 @@ impl Example {
                     vec![config(r#"{"command": "scripted-server"}"#), ("script.json", script.to_owned())]
                 };
                 ("What a live server answers, by method", each(bad, good, &files))
-            }
-            Self::OwnLive(bad, good) => {
-                let files = |script: &str| {
-                    vec![config(r#"{"command": "bin/scripted-server"}"#), ("script.json", script.to_owned())]
-                };
-                ("What a server of the project's own answers, by method", each(bad, good, &files))
             }
             Self::Http(bad, good) => (OVER_HTTP, each(bad, good, &over_http)),
             Self::GovernedHttp(policy, bad, good) => {

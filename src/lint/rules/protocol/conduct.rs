@@ -1,7 +1,7 @@
 //! How a server behaves around its lists: the probe, 2026-07-28's members, HTTP, capabilities and ping.
 
 use crate::lint::rules::{Check, Draft, Example, Level, PROTOCOL, Rule, RuleContext, ServerView, Weight};
-use crate::model::{Capture, Observation, Origin, ProtocolFault, Severity, Transport, Version};
+use crate::model::{Capture, Observation, Origin, ProtocolFault, Transport, Version};
 use crate::targets::{Construct, Opening, http, servers, stateless};
 use crate::text::fmt;
 
@@ -176,18 +176,11 @@ pub(super) static UNDECLARED_CAPABILITY: Rule = Rule {
 pub(super) static PING: Rule = Rule {
     id: "protocol.ping",
     summary: "The server does not answer `ping`.",
-    why: "A host that pings to see whether a server is alive takes it for dead. Only the project's own servers, and those on the command line, are asked.",
+    why: "A host that pings to see whether a server is alive takes it for dead. Only a server on the command line is asked.",
     help: "Answer ping with the result {}.",
     evidence: "MCP specification up to 2025-11-25, basic/utilities/ping.",
     constructs: &[servers::NO_PING],
-    example: Example::OwnLive(
-        r#"{"ping": {"error": {"code": -32601, "message": "Method not found"}}}"#,
-        "{}",
-    ),
-    checks: &[Check::Live(|_, capture, cx| {
-        for (fault, construct, _) in breaches(capture, cx) {
-            report(fault, construct, cx).otherwise = Some(Severity::Info);
-        }
-    })],
+    example: Example::Http(r#"{"results": {"ping": "UNKNOWN"}}"#, r#"{"results": {"ping": {}}}"#),
+    flags: "http://127.0.0.1:8000/mcp",
     ..CONDUCT
 };
