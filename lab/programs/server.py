@@ -59,6 +59,8 @@ def serve_stdio() -> None:
         if "probe" in SCRIPT and request.get("method") == "server/discover":
             on_probe(answers(request)[0])
             continue
+        if FAULT == "dies-of-capabilities" and request.get("params", {}).get("capabilities", {}).get("elicitation"):
+            sys.exit('Unrecognized field "form"')
         if FAULT == "late-noise" and request.get("method") == "tools/list":
             sys.stdout.buffer.write(b"Listing tools\n")
         for message in answers(request):

@@ -9,7 +9,7 @@ use super::auth::Grant;
 use super::greeting::{INITIALIZE, discover, initialize, newest_shared, strings};
 use super::inspect::{Inspector, Manner};
 use super::session::{METHOD_NOT_FOUND, Probe, Session};
-use super::transport::{Connection, Endpoint, Failure, Input, LegacySse, Refusal, Stdio, Streamable};
+use super::transport::{Connection, Endpoint, Failure, LegacySse, Refusal, Stdio, Streamable};
 use crate::model::{Observation, ProtocolFault, Restriction, Version, keys};
 use crate::targets::{Opening, servers, stateless};
 use crate::text::fmt;
@@ -110,10 +110,7 @@ async fn insist_on(session: &mut Session, version: Version) -> Result<Value, Fai
 async fn discover_first(session: &mut Session, patience: Duration) -> Result<Value, Failure> {
     session.probe = Probe::Unanswered(session.last_id + 1);
     let allowance = session.allowance.clone();
-    let input = match &session.connection {
-        Some(Connection::Stdio(stdio)) => stdio.input(),
-        _ => Input::default(),
-    };
+    let input = session.input();
     let outcome = tokio::select! {
         biased;
         outcome = discover(session) => Some(outcome),

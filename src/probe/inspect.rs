@@ -90,7 +90,8 @@ impl Inspector {
             Some(Err(Failure::Exited(_))) => Some(Stumble::Exited),
             Some(Err(Failure::Refused(_))) => Some(Stumble::Refused),
             Some(_) => None,
-            None => Some(Stumble::Silent),
+            // One that has not even read our message is slow, and a warm second start would hide that.
+            None => session.input().is_read().then_some(Stumble::Silent),
         };
         let failure = match finished {
             Some(Ok(_)) if manner.depth == Depth::Lists => None,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::messages::Heard;
-use super::transport::{Allowance, Connection, Failure, Noticed, Tracer};
+use super::transport::{Allowance, Connection, Failure, Input, Noticed, Tracer};
 use crate::model::{Capture, CaptureSource, ItemKind, Observation, ProtocolFault, Version, keys};
 use crate::syntax::Span;
 use crate::syntax::raw;
@@ -98,6 +98,13 @@ impl Session {
 
     pub(super) fn is_stdio(&self) -> bool {
         matches!(self.connection, Some(Connection::Stdio(_)))
+    }
+
+    pub(super) fn input(&self) -> Input {
+        match &self.connection {
+            Some(Connection::Stdio(stdio)) => stdio.input(),
+            _ => Input::default(),
+        }
     }
 
     fn connection(&mut self) -> Result<&mut Connection, Failure> {

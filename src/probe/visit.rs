@@ -126,15 +126,15 @@ impl Visit<'_> {
         let is_needed = self.any(|needs| needs.includes(Opening::Initialize));
         // How much these faults cost depends on whether a client can fall back.
         let mut observations = listings.first.capture.iter().flat_map(|capture| &capture.observations);
-        if !is_needed
-            && !observations.any(|seen| {
-                seen.is_of(stateless::NO_RESULT_TYPE) || seen.is_of(stateless::INCOMPLETE_DISCOVERY)
-            })
-        {
+        let depends_on_it = |seen: &Observation| {
+            seen.is_of(stateless::NO_RESULT_TYPE) || seen.is_of(stateless::INCOMPLETE_DISCOVERY)
+        };
+        if !is_needed && !observations.any(depends_on_it) {
             return;
         }
         let older = self.connect(Opening::Initialize).await.inspection;
-        let has_older_era = older.start_time.is_some() && !is_stateless(&older);
+        // A process that dies of `initialize` lacks that era. A URL that fails on it may only be down.
+        let has_older_era = !is_stateless(&older) && (older.start_time.is_some() || !self.is_stdio());
         if has_older_era {
             listings.by_initialize = Some(older).filter(|_| is_needed);
         } else {
@@ -168,6 +168,9 @@ impl Visit<'_> {
                 Manner { timeout: SECOND_WAIT, declares_capabilities: false, ..plainer },
                 handshake::chokes_on_capabilities(),
             ),
+            (Stumble::Exited, Probe::NotSent) => {
+                (Manner { declares_capabilities: false, ..plainer }, handshake::chokes_on_capabilities())
+            }
             (_, Probe::NotSent | Probe::AcceptedLate) => return first,
             (Stumble::Exited, Probe::Unanswered(_)) => (
                 plainer,
@@ -184,7 +187,7 @@ impl Visit<'_> {
                 ),
             ),
         };
-        self.tracer.trace("--", || "starting it again, with initialize as the first message");
+        self.tracer.trace("--", || "starting it again, with a plainer handshake");
         let mut second = self.again(&first, plainer).await;
         if second.inspection.start_time.is_none() {
             return if stumble == Stumble::Silent { first } else { second };

@@ -83,6 +83,15 @@ fn a_server_that_dies_of_the_probe_is_listed_and_its_losers_are_named() {
     assert_eq!(about_the_probe.count(), 1);
 }
 
+#[test]
+fn a_server_that_dies_of_a_capability_is_no_error_for_a_client_that_lacks_it() {
+    let project = Project::new();
+    let entry = project.lab(json!({"fault": "dies-of-capabilities"}));
+    project.json(GEMINI, json!({"mcpServers": {"docs": entry}}));
+    assert_eq!(project.check(&[GEMINI]).exits(0).says("capabilities").tools("docs"), ["author"]);
+    project.servers(json!({"docs": entry})).check(&[".mcp.json"]).exits(1).says("Unrecognized field");
+}
+
 fn changing(mode: &str) -> Project {
     let entry =
         json!({"command": *PYTHON, "args": [in_repository("tests/servers/changing_server.py"), mode]});

@@ -26,14 +26,17 @@ pub(crate) struct Stdio {
 pub(crate) struct Input(#[cfg(unix)] Option<std::os::fd::OwnedFd>);
 
 impl Input {
-    /// Ends at once where the system cannot tell.
-    pub(crate) async fn drained(self) {
+    /// True where the system cannot tell.
+    pub(crate) fn is_read(&self) -> bool {
         #[cfg(unix)]
-        while self
-            .0
-            .as_ref()
-            .is_some_and(|pipe| rustix::io::ioctl_fionread(pipe).is_ok_and(|unread| unread > 0))
-        {
+        if let Some(pipe) = &self.0 {
+            return rustix::io::ioctl_fionread(pipe).unwrap_or_default() == 0;
+        }
+        true
+    }
+
+    pub(crate) async fn drained(self) {
+        while !self.is_read() {
             sleep(Duration::from_millis(50)).await;
         }
     }
