@@ -7,7 +7,7 @@ from .case import ABSENT, Case, Json, Server, tool
 from .schemas import PARAMETERS, holding, root, spelt
 
 HELLOS: dict[str, list[Any]] = {
-    "protocolVersion": ["2024-11-05", "2025-03-26", "2025-11-25", "2024-10-07", "1.0", ABSENT],
+    "protocolVersion": ["2024-11-05", "2025-03-26", "2025-11-25", "2026-07-28", "2024-10-07", "1.0", ABSENT],
     "serverInfo": [ABSENT, None, {"name": "shelf"}, {"version": "1"}, {"name": "shelf", "version": 1}],
     "capabilities": [ABSENT, None, [], {}, {"tools": []}, {"tools": True}, {"tools": None}]
     + [{"tools": {"listChanged": None}}, {"tools": {"listChanged": "yes"}}]

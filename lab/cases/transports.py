@@ -29,6 +29,7 @@ NOTIFICATION_REPLIES: dict[str, list[Any]] = {
     "200-stream": [200, "", "text/event-stream"],
     "202-body": [202, "Accepted", "text/plain"],
     "204": [204],
+    "400-error": [400, '{"jsonrpc": "2.0", "id": null, "error": {"code": -32600, "message": "No id"}}', JSON],
 }
 GET_REPLIES: dict[str, Any] = {
     "400": [400],
@@ -50,6 +51,7 @@ PROBE_REPLIES: dict[str, Any] = {
 }
 STREAMS = (
     "plain unnamed misnamed crlf cr comment byte-order-mark primed unknown-field two-lines text-first unfinished bare"
+    " text-last named-text named-json named-empty"
 )
 UNASKED: dict[str, Json] = {
     "log": {"method": "notifications/message", "params": {"level": "info", "data": "Listing"}},
@@ -100,7 +102,7 @@ def cases() -> Iterator[Case]:
         yield server(f"probe-{habit}", probe=habit)
     yield slow(server("probe-hangs", probe="hangs"))
     yield server("probe-empty-result", results={"server/discover": {}})
-    for fault in ("error-without-id", "error-as-text", "strict-capabilities"):
+    for fault in ("error-without-id", "error-as-text", "strict-capabilities", "answers-twice"):
         yield server(fault, fault=fault)
     yield server("glued-banner", is_alone=True, fault="glued-banner")
     for fault in ("pretty", "content-length"):
@@ -129,6 +131,8 @@ def cases() -> Iterator[Case]:
     for label, reply in PROBE_REPLIES.items():
         yield over_http(f"probe-{label}", probe=reply)
     yield slow(over_http("probe-hangs", probe="HANG"))
+    for fault in ("gzip", "false-gzip"):
+        yield over_http(fault, fault=fault)
     for status in (301, 302, 307, 308):
         yield over_http(f"redirect-{status}", redirect=status)
     yield over_http("redirect-other-origin", redirect=307, redirect_to="localhost")

@@ -74,6 +74,8 @@ def answers(request: Json) -> list[bytes]:
             messages = [[response]]
         elif FAULT == "stray-response":
             messages.insert(0, {"jsonrpc": "2.0", "id": 9999, "result": {}})
+        elif FAULT == "answers-twice":
+            messages.append(response)
         elif "before" in SCRIPT:
             messages.insert(0, {"jsonrpc": "2.0"} | SCRIPT["before"])
     if "error" in response and FAULT == "error-without-id":

@@ -12,6 +12,7 @@ origin        "checked" refuses a request from a web page.
 login         It wants a token. See `login.py`.
 """
 
+import gzip
 import json
 import queue
 import sys
@@ -35,6 +36,10 @@ STREAMS = {
     "unknown-field": b"unknown: field\ndata: %s\n\n",
     "two-lines": b"data: \ndata: %s\n\n",
     "text-first": b"data: hello\n\ndata: %s\n\n",
+    "text-last": b"data: %s\n\ndata: [DONE]\n\n",
+    "named-text": b"event: ping\ndata: alive\n\ndata: %s\n\n",
+    "named-json": b"event: ping\ndata: {}\n\ndata: %s\n\n",
+    "named-empty": b"event: ping\ndata:\n\ndata: %s\n\n",
     "unfinished": b"event: message\ndata: %s\n",
     "bare": b"%s\n\n",
 }
@@ -130,6 +135,10 @@ class Handler(BaseHTTPRequestHandler):
         headers = {"Mcp-Session-Id": SCRIPT.get("session")}
         if b"-32022" in messages[-1]:
             self.reply(400, messages[-1], "application/json")
+        elif FAULT == "gzip":
+            self.reply(200, gzip.compress(messages[-1]), "application/json", {"Content-Encoding": "gzip"})
+        elif FAULT == "false-gzip" and "gzip" in self.headers.get("Accept-Encoding", ""):
+            self.reply(200, messages[-1], "application/json", {"Content-Encoding": "gzip"})
         elif "stream" in SCRIPT:
             events = b"".join(STREAMS[SCRIPT["stream"]] % message for message in messages)
             self.reply(200, events, "text/event-stream", headers)

@@ -118,8 +118,14 @@ impl Session {
                     let problem = format!("its answer is no JSON-RPC message: {}", shown(self));
                     return Err(Failure::malformed(keys::protocol::NOT_JSON_RPC, problem, fix));
                 }
+                let is_after_answer = self.answered.last() == Some(&self.last_id);
+                let (key, construct) = if is_after_answer {
+                    ("text-after-answer", http::TEXT_AFTER_ANSWER)
+                } else {
+                    ("text-event", http::TEXT_EVENT)
+                };
                 let problem = "the server's event stream has an event that is no JSON-RPC message";
-                self.note_breach(ProtocolFault::new("text-event", problem, fix), http::TEXT_EVENT);
+                self.note_breach(ProtocolFault::new(key, problem, fix), construct);
                 return Ok(messages);
             }
             self.has_split_message |= text.trim_start().starts_with("\"jsonrpc\"");

@@ -78,6 +78,15 @@ pub(super) async fn initialize(session: &mut Session, wanted: Version) -> Result
         let named = session.tracer.excerpt(named, 30);
         session.capture.observe(Observation::UnknownVersion(named));
     }
+    if known.is_some_and(Version::is_stateless) {
+        let problem = "it answers initialize with protocol version 2026-07-28, which has no initialize";
+        let fix = "Answer with the version that the client asked for, or at most 2025-11-25. Offer 2026-07-28 through server/discover.";
+        session.note_breach(
+            ProtocolFault::new("stateless-version", problem, fix),
+            servers::STATELESS_IN_INITIALIZE,
+        );
+    }
+    let known = known.filter(|version| !version.is_stateless());
     let version = known.unwrap_or(wanted);
     session.version = Some(version);
     session.capture.server_info = hello.get("serverInfo").cloned();
@@ -95,7 +104,14 @@ pub(super) async fn initialize(session: &mut Session, wanted: Version) -> Result
                 format!("it refused the initialized notification with {}", refusal.describe(&session.tracer));
             let fix = "Answer a message that has no \"id\" with 202 Accepted and no body.";
             let fault = ProtocolFault::new(keys::protocol::REFUSED_NOTIFICATION, problem, fix);
-            session.note(fault, servers::REFUSED_NOTIFICATION);
+            session.note(
+                fault,
+                if refusal.code.is_some() {
+                    servers::NOTIFICATION_ERROR
+                } else {
+                    servers::REFUSED_NOTIFICATION
+                },
+            );
         }
         other => other?,
     }

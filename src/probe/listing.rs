@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::session::{METHOD_NOT_FOUND, Session};
+use super::session::{METHOD_NOT_FOUND, MOMENT, Session};
 use super::{caching, greeting};
 use crate::input::saved;
 use crate::limits;
@@ -66,6 +66,8 @@ async fn follow_changes(
         if may_change || session.has_been_asked {
             let has_tools = !session.capture.tools.items.is_empty();
             session.await_change(if has_tools { CHANGE_WAIT } else { FIRST_TOOLS_WAIT }).await;
+        } else if session.is_stdio() {
+            session.await_change(MOMENT).await;
         }
         if round >= MOST_REREADINGS && session.changed.contains(&ItemKind::Tool) {
             session.capture.tools.outcome = Outcome::CutOff("it changes each time that it is read".into());

@@ -41,6 +41,11 @@ impl Session {
         }
         let id = id.unwrap_or_default();
         let error = member(text, message, "error").filter(|error| !error.is_null());
+        if self.answered.iter().any(|answered| is_id(&id, *answered)) {
+            let (problem, fix) = ("it sent a second response to one request", "Send each response once.");
+            self.note_breach(ProtocolFault::new("answered-twice", problem, fix), servers::ANSWERED_TWICE);
+            return Ok(Heard::Other);
+        }
         let mut is_ours = is_id(&id, self.last_id);
         // Old servers refuse a first message that they do not know in many ways, some without its id.
         if let Probe::Unanswered(probe) = self.probe

@@ -14,6 +14,8 @@ use crate::syntax::raw;
 use crate::targets::{Construct, servers};
 
 pub(super) const METHOD_NOT_FOUND: i64 = -32601;
+/// For what a server writes straight after an answer.
+pub(super) const MOMENT: Duration = Duration::from_millis(50);
 /// How often a request is sent again after its response was cut off.
 const MOST_REPEATS: u32 = 2;
 
@@ -30,6 +32,8 @@ pub(super) struct Session {
     /// The request under way.
     pub method: Option<&'static str>,
     pub last_id: u64,
+    /// The ids of the requests that have had their result.
+    pub answered: Vec<u64>,
     pub is_opening_stream: bool,
     pub received_bytes: usize,
     pub probe: Probe,
@@ -76,6 +80,7 @@ impl Session {
             capabilities,
             method: None,
             last_id: 0,
+            answered: Vec::new(),
             is_opening_stream: false,
             received_bytes: 0,
             probe: Probe::NotSent,
@@ -187,6 +192,10 @@ impl Session {
                             self.note(fault, servers::STRAY_RESPONSE);
                         }
                         self.allowance.keep_message(text.len(), raw::count_values(&text))?;
+                        self.answered.push(self.last_id);
+                        if self.connection()?.is_streaming() {
+                            self.hear_rest_of_stream().await;
+                        }
                         return Ok(Answer { text, result });
                     }
                     Heard::Stray(id) => stray = Some(id),
@@ -199,17 +208,33 @@ impl Session {
     /// Listens with no request open, until the tools have changed or the time is up.
     pub(super) async fn await_change(&mut self, patience: Duration) {
         let deadline = tokio::time::Instant::now() + patience;
-        while !self.changed.contains(&ItemKind::Tool) {
+        // A server that never stops writing must not keep us here.
+        while !self.changed.contains(&ItemKind::Tool) && tokio::time::Instant::now() < deadline {
             let Some(connection) = &mut self.connection else { return };
             let Ok(Some(bytes)) = tokio::time::timeout_at(deadline, connection.receive_unasked()).await
             else {
                 return;
             };
-            // The lists are complete, so nothing that comes now is worth failing them for.
-            let Ok(text) = self.decode(bytes) else { return };
-            for message in self.messages_in(&text).unwrap_or_default() {
-                _ = self.hear(&text, &message).await;
-            }
+            self.hear_unasked(bytes).await;
+        }
+    }
+
+    /// Clients read an answer's stream to its end, and some fail on what follows the answer.
+    async fn hear_rest_of_stream(&mut self) {
+        let deadline = tokio::time::Instant::now() + MOMENT;
+        while let Some(Connection::Streamable(http)) = &mut self.connection
+            && tokio::time::Instant::now() < deadline
+            && let Ok(Some(bytes)) = tokio::time::timeout_at(deadline, http.receive_rest()).await
+        {
+            self.hear_unasked(bytes).await;
+        }
+    }
+
+    /// The answer is in, so nothing that comes now is worth failing it for.
+    async fn hear_unasked(&mut self, bytes: Vec<u8>) {
+        let Ok(text) = self.decode(bytes) else { return };
+        for message in self.messages_in(&text).unwrap_or_default() {
+            _ = self.hear(&text, &message).await;
         }
     }
 }

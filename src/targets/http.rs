@@ -20,6 +20,9 @@ constructs! {
     UNKNOWN_FIELD "An unknown field in an event stream" seen "server/http-stream-unknown-field" ". S . S- .-- ..." []
     LONE_RETURN "An event stream whose lines end in a carriage return alone" seen "server/http-stream-cr" "S . . .- S-- SS." []
     TEXT_EVENT "An event that is no JSON, before the answer" seen "server/http-stream-text-first" "S S S S- .-- ..S" [may_lose(Mcp, Server, SPEC)]
+    TEXT_AFTER_ANSWER "An event that is no JSON, after the answer" seen "server/http-stream-text-last" "S . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
+    NAMED_EVENT "An event with data and another name than `message`, before the answer" seen "server/http-stream-named-text" ". S . S- .-- ..." []
+    FALSE_GZIP "`Content-Encoding: gzip` on a body that is not" seen "server/http-false-gzip" ". S S S- S-- SSS" []
     REDIRECT "A 307 or 308 within the origin" seen "server/http-redirect-307" ". . . .- .-- ..." [
         may_lose(ClaudeDesktop, Server, "zoho/analytics-mcp-server#22, as a connector"),
     ]

@@ -29,6 +29,8 @@ constructs! {
     ANSWERED_NOTIFICATION "An answer to a notification" seen "server/answers-notification" ". . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
     NULL_ID "A request or a notification whose `id` is null" seen "server/null-id-request" ". . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
     REFUSED_NOTIFICATION "An HTTP error for a notification" seen "server/http-refuses-notification" "S S S S- S-- SS." [loses(Mcp, Server, SPEC)]
+    NOTIFICATION_ERROR "An HTTP error with a JSON-RPC error, for a notification" seen "server/http-notification-400-error" "S . S .- S-- SS." [loses(Mcp, Server, SPEC)]
+    ANSWERED_TWICE "Two responses to one request" seen "server/answers-twice" ". . S .- .-- ..." [may_lose(Mcp, Server, SPEC)]
     LATE_NOISE "Text or a blank line on stdout, after the handshake" seen "server/late-noise" ". . S .- .-- ..." []
     STDOUT_NOISE "Text on stdout, before the handshake" seen "server/banner" ". . . .- .-- ..." [may_lose(Mcp, Server, "hustcc/mcp-mermaid#31, with the Go SDK")]
     WRONG_HANDSHAKE "A handshake with no `serverInfo`, or a member of the wrong type" seen "server/capabilities={'tools':[]}" "S S S S- S-- SSS" [
@@ -38,6 +40,7 @@ constructs! {
     NULL_IN_HANDSHAKE "`null` for a capability or the instructions" seen "server/instructions=null" "S . S .- S-- SS." [loses(Mcp, Server, SPEC)]
     NO_SHARED_VERSION "An error for every protocol version that clients ask for" [loses(Mcp, Server, SPEC)]
     UNKNOWN_VERSION "A protocol version that does not exist" seen "server/protocolVersion='1.0'" "S . S .- S-- SSS" [loses(Mcp, Server, SPEC)]
+    STATELESS_IN_INITIALIZE "2026-07-28 as the answer to `initialize`" seen "server/protocolVersion='2026-07-28'" "S . S .- S-- SSS" [loses(Mcp, Server, SPEC)]
     REFUSES_TO_NEGOTIATE "An error for any protocol version but 2025-06-18" seen "server/one-version" "S . S S- S-- SSS" [loses(Mcp, Server, SPEC)]
     STRICT_CAPABILITIES "An error for a client's capability that it does not know" seen "server/strict-capabilities" "S S . S- .-- ---" [loses(Mcp, Server, SPEC)]
     UNDECLARED_TOOLS "Tools without the `tools` capability" seen "server/capabilities={}" "S . S .- S-- .S." [loses(Mcp, Server, SPEC)]

@@ -115,10 +115,9 @@ impl Gateway {
         let (mut head, body) = request.into_parts();
         let exchange = Some(self.exchanges.fetch_add(1, Relaxed));
         self.pass(&mut head.headers);
-        // A compressed answer could not be logged.
-        for name in [header::HOST, header::ACCEPT_ENCODING].iter() {
-            head.headers.remove(name);
-        }
+        head.headers.remove(header::HOST);
+        // Of the host's encodings, most could not be read for the log.
+        head.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         if let Some(variant) = self.proxy.alias.as_ref().map(|alias| &alias.variant)
             && let Some(name) =
                 head.headers.get_mut("mcp-name").filter(|name| name.to_str().ok() == variant.alias())

@@ -34,9 +34,10 @@ fn lock(raw: &Mutex<Raw>) -> MutexGuard<'_, Raw> {
 impl Events {
     pub(super) fn new(response: reqwest::Response, allowance: Arc<Allowance>, noticed: Noticed) -> Self {
         let raw = Arc::new(Mutex::new(Raw::default()));
-        let (counter, shared) = (allowance.clone(), raw.clone());
+        let (counter, shared, notes) = (allowance.clone(), raw.clone(), noticed.clone());
         let capped = response.bytes_stream().map(move |chunk| {
-            let chunk = chunk.map_err(std::io::Error::other)?;
+            let chunk =
+                chunk.inspect_err(|failure| notes.note_body_error(failure)).map_err(std::io::Error::other)?;
             if let Err(failure) = counter.receive(chunk.len()) {
                 lock(&shared).excess = Some(failure);
                 return Err(std::io::Error::other("the stream stops here"));

@@ -60,6 +60,9 @@ impl Streamable {
 
     fn request<'a>(&self, method: Method, accept: &str, body: Option<&'a Value>) -> Request<'a> {
         let mut headers = vec![("accept", accept.to_owned())];
+        if self.endpoint.noticed.has_false_gzip() {
+            headers.push(("accept-encoding", "identity".to_owned()));
+        }
         headers.extend(self.version.map(|version| ("mcp-protocol-version", version.to_string())));
         if self.version.is_some_and(Version::is_stateless) {
             headers.extend(
@@ -139,6 +142,16 @@ impl Streamable {
         self.standing.settle(&self.endpoint).await;
     }
 
+    /// The next message on the stream that brought the last answer.
+    pub(crate) async fn receive_rest(&mut self) -> Option<Vec<u8>> {
+        let Answer::Stream(events) = &mut self.answer else { return None };
+        loop {
+            if let Some(message) = message_in(events.next().await.ok()??) {
+                return Some(message);
+            }
+        }
+    }
+
     pub(super) async fn receive_unasked(&mut self) -> Option<Vec<u8>> {
         self.standing.receive(&self.endpoint).await
     }
@@ -190,10 +203,20 @@ impl Streamable {
                 };
                 self.last_event = event.id.clone().or(self.last_event.take());
                 self.retry = event.retry.map_or(self.retry, Duration::from_millis);
-                match message_in(event) {
-                    Some(message) => return Ok(message),
-                    None => continue,
+                let has_data = event.data.as_ref().is_some_and(|data| !data.trim().is_empty());
+                if let Some(message) = message_in(event) {
+                    return Ok(message);
                 }
+                if has_data {
+                    let problem = "the server sends an event with data and another name than \"message\" before its answer";
+                    let fault = ProtocolFault::new(
+                        "named-event",
+                        problem,
+                        "Keep the stream alive with a comment, a line that starts with a colon.",
+                    );
+                    self.endpoint.noticed.observe(Observation::breach(fault, http::NAMED_EVENT));
+                }
+                continue;
             }
             let Answer::Body(response) = std::mem::replace(&mut self.answer, Answer::None) else {
                 return Err(Failure::malformed(
@@ -209,7 +232,9 @@ impl Streamable {
     /// `None` if the body is cut off.
     async fn read_body(&mut self, mut response: Response) -> Result<Option<Vec<u8>>, Failure> {
         let mut body = Vec::new();
-        while let Ok(chunk) = response.chunk().await {
+        while let Ok(chunk) =
+            response.chunk().await.inspect_err(|failure| self.endpoint.noticed.note_body_error(failure))
+        {
             let Some(chunk) = chunk else { return Ok(Some(body)) };
             self.endpoint.allowance.receive(chunk.len())?;
             body.extend_from_slice(&chunk);

@@ -123,7 +123,7 @@ fn stateless_result(_: &ServerView<'_>, capture: &Capture, cx: &mut RuleContext<
 
 pub(super) static HTTP: Rule = Rule {
     id: "protocol.http",
-    summary: "The server's HTTP is not what clients expect: for a notification, a GET, a session id or an event stream.",
+    summary: "The server's HTTP is not what clients expect: for a notification, a GET, a session id, compression or an event stream.",
     why: "Codex drops a server that answers a notification with 200, and Gemini CLI one that answers a GET with 400 or 500.",
     help: "Answer as the specification's Streamable HTTP transport says.",
     evidence: "MCP specification, basic/transports; WordPress/mcp-adapter#125.",
@@ -140,6 +140,9 @@ pub(super) static HTTP: Rule = Rule {
         http::UNKNOWN_FIELD,
         http::LONE_RETURN,
         http::TEXT_EVENT,
+        http::TEXT_AFTER_ANSWER,
+        http::NAMED_EVENT,
+        http::FALSE_GZIP,
     ],
     example: Example::Http(
         r#"{"notification": [200, "null", "application/json"]}"#,
