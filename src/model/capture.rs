@@ -111,6 +111,13 @@ impl Observation {
         Self::BadMessage { fault, construct, since: 2 }
     }
 
+    /// Unless it is there already, or the list is at its limit.
+    pub(crate) fn add_to(self, observations: &mut Vec<Self>) {
+        if observations.len() < crate::limits::OBSERVATIONS && !observations.contains(&self) {
+            observations.push(self);
+        }
+    }
+
     pub(crate) fn is_of(&self, wanted: &Construct) -> bool {
         matches!(self, Self::BadMessage { construct, .. } if *construct == wanted)
     }
@@ -186,10 +193,7 @@ impl Capture {
     }
 
     pub(crate) fn observe(&mut self, observation: Observation) {
-        if self.observations.len() < crate::limits::OBSERVATIONS && !self.observations.contains(&observation)
-        {
-            self.observations.push(observation);
-        }
+        observation.add_to(&mut self.observations);
     }
 
     pub(crate) fn is_stateless(&self) -> bool {

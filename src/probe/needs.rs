@@ -25,8 +25,7 @@ impl Needs {
     pub(super) fn of(server: &ProbedServer, plan: &Plan, targets: &[Target], timeout: Duration) -> Self {
         let (entry, transport) = (server.input.entry(), plan.transport());
         let client = entry.and_then(|(config, _)| config.client.target?.client());
-        let opening =
-            client.and_then(|client| Opening::of(client, transport)).unwrap_or(Opening::usual(transport));
+        let opening = Opening::of_or_usual(client, transport);
         let is_named = targets.iter().any(|target| Opening::of(*target, transport) == Some(opening.other()));
         // A server in no client's config must survive the probe too. The SDKs behind `mcp` open in both ways.
         let is_for_any_client =

@@ -38,6 +38,11 @@ impl Opening {
         if transport == Transport::Http { Discover } else { Initialize }
     }
 
+    /// The client's own, or else the usual one.
+    pub(crate) fn of_or_usual(client: Option<Target>, transport: Transport) -> Self {
+        client.and_then(|client| Self::of(client, transport)).unwrap_or(Self::usual(transport))
+    }
+
     pub(crate) fn other(self) -> Self {
         if self == Discover { Initialize } else { Discover }
     }

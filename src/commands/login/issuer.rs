@@ -6,7 +6,7 @@ use url::Url;
 use crate::error::{Result, bail, error};
 use crate::model::{Challenge, Obstacle};
 use crate::probe::Remote;
-use crate::probe::auth::discovery::{self, Discovery, strings};
+use crate::probe::auth::discovery::{self, Discovery};
 use crate::text::host;
 
 pub(super) struct Issuer {
@@ -39,7 +39,7 @@ const FATAL: &[Obstacle] = &[
 impl Issuer {
     pub(super) async fn discover(remote: &Remote, challenge: &Challenge) -> Result<Self> {
         let fetcher = remote.fetcher();
-        if fetcher.server.scheme() != "https" && !host::is_loopback(fetcher.server) {
+        if !host::is_secure(fetcher.server) {
             bail!("its URL is not HTTPS, so a token would travel in the clear");
         }
         let Discovery { resource, scopes, issuer, faults } =
@@ -74,12 +74,12 @@ impl Issuer {
     /// Only HTTPS, or HTTP on this machine. Anything else must not reach a browser or carry a token.
     pub(super) fn endpoint(&self, key: &str) -> Result<Url> {
         let url = self.metadata[key].as_str().and_then(host::http_url);
-        url.filter(|url| url.scheme() == "https" || host::is_loopback(url))
+        url.filter(host::is_secure)
             .ok_or_else(|| error!("its authorization server's metadata has no HTTPS URL in \"{key}\""))
     }
 
     pub(super) fn offers(&self, key: &str, wanted: &str) -> bool {
-        strings(&self.metadata[key]).iter().any(|value| value == wanted)
+        discovery::offers(&self.metadata, key, wanted)
     }
 
     /// The user's choice, else the entry's, else the challenge's, else all that the server supports.

@@ -2,7 +2,7 @@
 
 use super::{Check, Draft, Example, Level, PROTOCOL, Rule, RuleContext, ServerView, Weight};
 use crate::input::config::oauth::OAuthSettings;
-use crate::model::{LoginFault, Obstacle, Severity, Status};
+use crate::model::{Obstacle, Severity, Status};
 use crate::targets::{Construct, logins};
 
 pub(super) const RULES: &[&Rule] = &[
@@ -28,17 +28,17 @@ const AUTH: Rule = Rule {
 /// Drafts each fault of one kind, unless the entry's client would not go by the metadata.
 fn drafts<'d>(server: &ServerView<'_>, wanted: Obstacle, cx: &'d mut RuleContext<'_>) -> &'d mut [Draft] {
     let start = cx.drafts.len();
-    if !server.entry.is_some_and(|entry| OAuthSettings::of(&entry.spec).skips_discovery) {
-        let is_wanted = |fault: &&LoginFault| fault.obstacle == wanted;
-        for fault in server.inspection.login_faults.iter().filter(is_wanted) {
-            let message = match wanted {
-                Obstacle::NotAllowed | Obstacle::Unreachable => {
-                    format!("The server's login was not checked: {}", fault.problem)
-                }
-                _ => format!("The server wants a login, but {}", fault.problem),
-            };
-            cx.report("", message).key(fault.key);
+    for fault in server.inspection.login_faults.iter().filter(|fault| fault.obstacle == wanted) {
+        if server.entry.is_some_and(|entry| OAuthSettings::of(&entry.spec).skips_discovery) {
+            break;
         }
+        let message = match wanted {
+            Obstacle::NotAllowed | Obstacle::Unreachable => {
+                format!("The server's login was not checked: {}", fault.problem)
+            }
+            _ => format!("The server wants a login, but {}", fault.problem),
+        };
+        cx.report("", message).key(fault.key);
     }
     &mut cx.drafts[start..]
 }

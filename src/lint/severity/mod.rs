@@ -59,7 +59,7 @@ fn judge(draft: &Draft, profile: &Profile<'_>, revision: u32) -> Judgement {
         for target in profile.targets() {
             if let Some(client) = target.client() {
                 let gets_other_era = draft.only_for.is_some_and(|(opening, transport)| {
-                    Opening::of(client, transport).unwrap_or(Opening::usual(transport)) != opening
+                    Opening::of_or_usual(Some(client), transport) != opening
                 });
                 if !gets_other_era {
                     let rows = rows.along_path(target, profile.client == Some(client));

@@ -93,7 +93,7 @@ impl Credentials {
             (None, Some(issuer)) => token_url_of(issuer, clients).await?,
             (None, None) => return Err("no token URL is named".into()),
         };
-        if url.scheme() != "https" && !host::is_loopback(&url) {
+        if !host::is_secure(&url) {
             return Err("the token URL is not HTTPS".into());
         }
         let published = match self.grant {

@@ -5,6 +5,7 @@ use url::Url;
 
 use super::fetch::Fetcher;
 use crate::model::{Challenge, LoginFault, Obstacle};
+use crate::probe::greeting::strings;
 use crate::text::host;
 
 /// The members of an authorization server's metadata that a login is sent to.
@@ -20,8 +21,9 @@ pub(crate) struct Discovery {
     pub faults: Vec<LoginFault>,
 }
 
-pub(crate) fn strings(list: &Value) -> Vec<String> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
+/// Whether a list in the metadata holds the value.
+pub(crate) fn offers(metadata: &Value, key: &str, wanted: &str) -> bool {
+    strings(&metadata[key]).contains(&wanted)
 }
 
 /// The server's URL as RFC 8707 wants it in a request for a token.
@@ -108,18 +110,17 @@ impl Discovery {
             return self.read_origin(fetcher).await;
         };
         let listed = strings(&metadata["authorization_servers"]).into_iter().next().unwrap_or_default();
-        let Some(url) = host::http_url(&listed) else {
+        let Some(url) = host::http_url(listed) else {
             self.note(Obstacle::NoIssuers, "its metadata has no URL in \"authorization_servers\"");
             return self.read_origin(fetcher).await;
         };
         self.require_https(fetcher, &url);
         let Some(issuer) = first_of(fetcher, places_of_issuer(&url)).await? else {
-            let problem =
-                format!("its authorization server {} publishes no metadata", fetcher.shown(&listed));
+            let problem = format!("its authorization server {} publishes no metadata", fetcher.shown(listed));
             self.note(Obstacle::NoIssuerMetadata, problem);
             return Ok(());
         };
-        self.compare_issuers(fetcher, &listed, &issuer);
+        self.compare_issuers(fetcher, listed, &issuer);
         self.judge_issuer(fetcher, issuer).await;
         Ok(())
     }
@@ -149,7 +150,7 @@ impl Discovery {
             found = first_of(fetcher, places_of_resource(fetcher.server)).await?;
         }
         if let Some(metadata) = &found {
-            self.scopes = strings(&metadata["scopes_supported"]);
+            self.scopes = strings(&metadata["scopes_supported"]).into_iter().map(str::to_owned).collect();
             self.compare_resources(fetcher, metadata["resource"].as_str());
         }
         Ok(found)
@@ -218,7 +219,7 @@ impl Discovery {
 
     fn require_https(&mut self, fetcher: &Fetcher<'_>, url: &Url) {
         let is_noted = self.faults.iter().any(|fault| fault.obstacle == Obstacle::PlainHttp);
-        if url.scheme() == "http" && !host::is_loopback(url) && !is_noted {
+        if !host::is_secure(url) && !is_noted {
             let problem = format!("its login leads to {}, which is not HTTPS", fetcher.shown(url.as_str()));
             self.note(Obstacle::PlainHttp, problem);
         }
@@ -229,7 +230,7 @@ impl Discovery {
         let lacks = |what: &str| format!("its authorization server's metadata has no {what}");
         let grants = strings(&metadata["grant_types_supported"]);
         // A server that only machines use has no login for a person, and needs none of the rest.
-        if !grants.is_empty() && !grants.iter().any(|grant| grant == "authorization_code") {
+        if !grants.is_empty() && !grants.contains(&"authorization_code") {
             self.note(
                 Obstacle::OnlyForMachines,
                 lacks("\"authorization_code\" in \"grant_types_supported\""),
@@ -244,10 +245,9 @@ impl Discovery {
                 });
             }
         }
-        let offers = |key: &str, wanted: &str| strings(&metadata[key]).iter().any(|value| value == wanted);
         if !metadata["response_types_supported"].is_array() {
             self.note(Obstacle::MissingMember, lacks("\"response_types_supported\""));
-        } else if !offers("response_types_supported", "code") {
+        } else if !offers(&metadata, "response_types_supported", "code") {
             self.note(Obstacle::NoCodeFlow, lacks("\"code\" in \"response_types_supported\""));
         }
         if metadata.get("scopes_supported").is_some_and(Value::is_null) {
@@ -258,7 +258,7 @@ impl Discovery {
         }
         if !metadata["code_challenge_methods_supported"].is_array() {
             self.note(Obstacle::NoPkce, lacks("\"code_challenge_methods_supported\""));
-        } else if !offers("code_challenge_methods_supported", "S256") {
+        } else if !offers(&metadata, "code_challenge_methods_supported", "S256") {
             self.note(Obstacle::PlainPkce, lacks("\"S256\" in \"code_challenge_methods_supported\""));
         }
         if url_of("registration_endpoint").is_none()

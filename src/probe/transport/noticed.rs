@@ -43,9 +43,6 @@ impl Noticed {
     }
 
     pub(super) fn observe(&self, observation: Observation) {
-        let observations = &mut self.notes().observations;
-        if observations.len() < crate::limits::OBSERVATIONS && !observations.contains(&observation) {
-            observations.push(observation);
-        }
+        observation.add_to(&mut self.notes().observations);
     }
 }
